@@ -1,0 +1,93 @@
+"""Train the person net or the head net. The run resumes from `NET.pt` in the work folder."""
+
+from __future__ import annotations
+
+import argparse
+import copy
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..render.datasets import Sample
+from .head import HeadNet, head_loss
+from .head_samples import HeadSamples
+from .person import PersonNet, person_loss
+from .person_samples import PersonSamples
+
+RECIPES: dict[str, tuple[Any, Any, Any]] = {
+    "person": (PersonNet, PersonSamples, person_loss),
+    "head": (HeadNet, HeadSamples, head_loss),
+}
+WARM_UP_STEPS, AVERAGED_STEPS, REPORT_STEPS = 150, 300, 1000
+
+
+def losses(net: nn.Module, loss: Any, samples: list[Sample]) -> dict[str, Tensor]:
+    batch = {name: torch.from_numpy(np.array([s[name] for s in samples], np.float32)) for name in samples[0]}
+    with torch.autocast("cpu"):
+        answer = net(batch["image"].permute(0, 3, 1, 2))
+    result: dict[str, Tensor] = loss(answer, batch)
+    return result
+
+
+def described(totals: Counter[str], count: int) -> str:
+    return " ".join(f"{name} {value / count:.3f}" for name, value in totals.items())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("net", choices=list(RECIPES))
+    parser.add_argument("steps", type=int, help="the learning rate falls to nothing over the last 60%% of them")
+    parser.add_argument("--rate", type=float, default=1.5e-3)
+    args = parser.parse_args()
+    cv2.setNumThreads(1)
+    make_net, make_samples, loss = RECIPES[args.net]
+    samples, held_out = (make_samples(args.data, args.work, held_out=flag) for flag in (False, True))
+    checks = [held_out.batch(np.random.default_rng(seed)) for seed in range(24)]
+    net = make_net().to(memory_format=torch.channels_last)
+    average, path, first = copy.deepcopy(net).eval(), args.work / f"{args.net}.pt", 0
+    learned = [weight for weight in net.parameters() if weight.requires_grad]
+    groups = [{"params": [w for w in learned if (w.ndim > 1) == wide], "weight_decay": 0.05 * wide} for wide in (0, 1)]
+    optimiser = torch.optim.AdamW(groups, fused=True)
+    parts = {"net": net, "average": average, "optimiser": optimiser}
+    if path.exists():
+        saved = torch.load(path)
+        first = saved["step"]
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+    pairs = [(a, b) for a, b in zip(average.state_dict().values(), net.state_dict().values(), strict=True) if a.ndim]
+    totals: Counter[str] = Counter()
+    started = time.monotonic()
+    for step in range(first + 1, args.steps + 1):
+        for group in optimiser.param_groups:
+            group["lr"] = args.rate * min(step / WARM_UP_STEPS, 1, (1.005 - step / args.steps) / 0.6)
+        terms = losses(net, loss, samples.batch(np.random.default_rng([step, 1])))
+        optimiser.zero_grad()
+        torch.stack(list(terms.values())).sum().backward()
+        if nn.utils.clip_grad_norm_(learned, 5).isfinite():
+            optimiser.step()
+        totals.update({name: term.item() for name, term in terms.items()})
+        if step % 5 == 0:
+            for averaged, current in pairs:
+                averaged.lerp_(current, min(max(5 / AVERAGED_STEPS, 50 / step), 1))
+        if step % REPORT_STEPS == 0 or step == args.steps:
+            torch.save({"step": step} | {name: part.state_dict() for name, part in parts.items()}, path.with_suffix(".part"))
+            path.with_suffix(".part").replace(path)
+            checked: Counter[str] = Counter()
+            with torch.no_grad():
+                for batch in checks:
+                    checked.update({name: term.item() for name, term in losses(average, loss, batch).items()})
+            progress = f"{step} {time.monotonic() - started:.0f}s {described(totals, REPORT_STEPS)}"
+            print(progress, "| held out:", described(checked, len(checks)), flush=True)
+            totals.clear()
+
+
+if __name__ == "__main__":
+    main()
