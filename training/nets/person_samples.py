@@ -87,7 +87,7 @@ class PersonSamples:
     def _crowded(self, rng: np.random.Generator, shot: Shot, count: int) -> Shot:
         """Paste people in, far ones first. Some pasted shapes are no people, so that a seam is no clue."""
         size = np.array(shot.owners.shape[::-1])
-        typical = np.exp(rng.uniform(np.log(30), np.log(120 if len(shot.bodies) else 330)))
+        typical = np.exp(rng.triangular(*np.log([28, 70, 170] if len(shot.bodies) else [30, 130, 420])))
         place, bodies, heads = rng.uniform(0.2, 0.8, 2) * size, [shot.bodies], [shot.heads]
         for height in np.sort(typical * np.exp(rng.normal(0, 0.2, count))):
             source = self._real if rng.random() < 0.45 else self._rendered
