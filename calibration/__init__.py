@@ -1,0 +1,5 @@
+"""Cameras and their geometry."""
+
+from .camera import Camera
+
+__all__ = ["Camera"]

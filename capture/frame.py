@@ -1,0 +1,41 @@
+"""One moment from one source."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..calibration import Camera
+from ..config import EyelineError
+
+MOST_PIXELS = 120_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """An upright 8-bit BGR image with square pixels.
+
+    `number` counts from 1, dropped frames included. `time` is in seconds from the source's first frame. `captured` is
+    the Unix time at which a live source delivered it. `after_gap` says that the source was down just before.
+    """
+
+    image: np.ndarray
+    number: int
+    time: float
+    camera: Camera
+    captured: float | None = None
+    after_gap: bool = False
+
+    def __post_init__(self) -> None:
+        image = self.image
+        if not isinstance(image, np.ndarray) or image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
+            raise EyelineError("an image must be a NumPy array of uint8 with the shape (height, width, 3)")
+        if image.size > 3 * MOST_PIXELS:
+            raise EyelineError(f"{image.shape[1]}x{image.shape[0]} is over the limit of {MOST_PIXELS:,} pixels")
+
+    @classmethod
+    def from_image(cls, image: np.ndarray, number: int = 1, time: float = 0.0, fov: float | None = None) -> Frame:
+        """A frame of your own, from a camera with a horizontal field of view of `fov` degrees."""
+        height, width = (*np.shape(image), 1, 1)[:2]
+        return cls(image, number, time, Camera.from_fov(width, height, fov))

@@ -1,0 +1,44 @@
+"""What each kind of source provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """An upright BGR image, and the device's or file's time for it in seconds from any origin, if it has one."""
+
+    image: np.ndarray
+    stamp: float | None
+
+
+class Reader(ABC):
+    """Reads one device, stream or file. Failures are `EyelineError`s; a live reader is then closed and opened again."""
+
+    name: str
+    """How messages call it. It holds no password."""
+    stem: str
+    """A name for its session's folder."""
+    path: Path | None = None
+    live: bool = False
+    fps: float = 25.0
+    """The rate to assume for pictures without a usable stamp."""
+    length: int | None = None
+    """About how many pictures there are."""
+    warning: str | None = None
+    """What was wrong with a file that could be read only in part."""
+
+    @abstractmethod
+    def open(self) -> None: ...
+
+    @abstractmethod
+    def pictures(self) -> Iterator[Picture]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...

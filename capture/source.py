@@ -1,0 +1,173 @@
+"""A reader on a thread of its own, behind a bounded queue."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from ..calibration import Camera
+from ..config import EyelineError
+from .clock import Clock
+from .frame import Frame
+from .reader import Reader
+
+QUEUE_LENGTH = 4
+POLL_S, CLOSE_WAIT_S = 0.1, 1.0
+FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 8.0
+SILENCE_S = 2.0
+
+log = logging.getLogger(__name__)
+
+
+class Source:
+    """Iterate over it for `Frame`s; close it, or use it in `with`. `open_source` makes one.
+
+    From a file every frame comes, unless it is `paced`. Live or paced, the newest frame wins and `dropped` counts the
+    others. A live source that fails is opened again until it works, and `trouble` says meanwhile what is wrong.
+    """
+
+    def __init__(self, reader: Reader, camera: Callable[[int, int], Camera], *, paced: bool = False) -> None:
+        reader.open()
+        self.dropped = 0
+        self.trouble: str | None = None
+        self._reader, self._camera, self._paced = reader, camera, paced and not reader.live
+        self._frames: deque[Frame] = deque()
+        self._changed = threading.Condition()
+        self._stopping = self._ended = False
+        self._error: Exception | None = None
+        self._thread = threading.Thread(target=self._run, name=f"source {reader.name}", daemon=True)
+
+    @property
+    def name(self) -> str:
+        return self._reader.name
+
+    @property
+    def stem(self) -> str:
+        return self._reader.stem
+
+    @property
+    def path(self) -> Path | None:
+        return self._reader.path
+
+    @property
+    def live(self) -> bool:
+        return self._reader.live
+
+    @property
+    def length(self) -> int | None:
+        """About how many frames a file has."""
+        return self._reader.length
+
+    @property
+    def warning(self) -> str | None:
+        """What was wrong with a file that could be read only in part."""
+        return self._reader.warning
+
+    @property
+    def stopped(self) -> bool:
+        return self._stopping
+
+    def __iter__(self) -> Iterator[Frame]:
+        if self._thread.ident is None and not self._stopping:
+            self._thread.start()
+        while not self._stopping:
+            with self._changed:
+                if not self._frames:
+                    if self._error is not None:
+                        raise self._error
+                    if self._ended:
+                        return
+                    self._changed.wait(POLL_S)
+                    continue
+                frame = self._frames.popleft()
+                self._changed.notify_all()
+            yield frame
+
+    def stop(self) -> None:
+        """End the iteration soon. It takes no lock, so a signal handler or another thread may call it."""
+        self._stopping = True
+
+    def close(self) -> None:
+        self.stop()
+        with self._changed:
+            self._changed.notify_all()
+        if self._thread.ident is None:
+            self._reader.close()
+        else:
+            self._thread.join(CLOSE_WAIT_S)  # A driver may block for ever.
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _run(self) -> None:
+        try:
+            self._read()
+        except Exception as error:
+            self._error = error
+        finally:
+            self._reader.close()
+            with self._changed:
+                self._ended = True
+                self._changed.notify_all()
+
+    def _read(self) -> None:
+        reader, clock, number, retry_s = self._reader, Clock(), 0, FIRST_RETRY_S
+        started = arrived = time.monotonic()
+        while not self._stopping:
+            try:
+                if self.trouble:
+                    reader.open()
+                for picture in reader.pictures():
+                    if self._stopping:
+                        return
+                    now = time.monotonic()
+                    passed, arrived, number = now - arrived, now, number + 1
+                    at = clock.tick(picture.stamp, passed if reader.live else 1 / reader.fps, live=reader.live)
+                    started = now if number == 1 else started
+                    if self._paced:
+                        self._sleep(started + at - now)
+                    after_gap = number > 1 and reader.live and bool(self.trouble or passed > SILENCE_S + 1 / reader.fps)
+                    if self.trouble:
+                        log.warning("%s is back", reader.name)
+                        self.trouble, retry_s = None, FIRST_RETRY_S
+                    camera = self._camera(*picture.image.shape[1::-1])
+                    captured = time.time() if reader.live or self._paced else None
+                    self._put(Frame(picture.image, number, at, camera, captured, after_gap))
+                if reader.live:
+                    raise EyelineError(f"{reader.name} ended")
+                return
+            except EyelineError as error:
+                if not reader.live or number == 0:
+                    raise
+                if self.trouble is None:
+                    log.warning("%s; reconnecting", error)
+                self.trouble = str(error)
+                clock.interrupt()
+                reader.close()
+                self._sleep(retry_s)
+                retry_s = min(2 * retry_s, LONGEST_RETRY_S)
+
+    def _put(self, frame: Frame) -> None:
+        with self._changed:
+            if self._frames and (self.live or self._paced):
+                self.dropped += 1
+                if self._frames.pop().after_gap:
+                    frame = replace(frame, after_gap=True)
+            while len(self._frames) >= QUEUE_LENGTH and not self._stopping:
+                self._changed.wait(POLL_S)
+            self._frames.append(frame)
+            self._changed.notify_all()
+
+    def _sleep(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while not self._stopping and (left := until - time.monotonic()) > 0:
+            time.sleep(min(left, POLL_S))
