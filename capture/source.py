@@ -35,6 +35,8 @@ class Source:
     def __init__(self, reader: Reader, camera: Callable[[int, int], Camera], *, paced: bool = False) -> None:
         reader.open()
         self.dropped = 0
+        self.exhausted = False
+        """Whether the last frame of a file has been handed out."""
         self.trouble: str | None = None
         self._reader, self._camera, self._paced = reader, camera, paced and not reader.live
         self._frames: deque[Frame] = deque()
@@ -60,6 +62,11 @@ class Source:
         return self._reader.live
 
     @property
+    def fps(self) -> float:
+        """The rate that the source claims. Frame times do not rest on it."""
+        return self._reader.fps
+
+    @property
     def length(self) -> int | None:
         """About how many frames a file has."""
         return self._reader.length
@@ -82,6 +89,7 @@ class Source:
                     if self._error is not None:
                         raise self._error
                     if self._ended:
+                        self.exhausted = not self._stopping
                         return
                     self._changed.wait(POLL_S)
                     continue

@@ -56,7 +56,9 @@ class VideoFile(Reader):
         rate = float(stream.average_rate or stream.guessed_rate or 0)
         self.fps = rate if 0 < rate < 1000 else self.fps
         if not self.live:
-            self.length = stream.frames or round((container.duration or 0) / av.time_base * rate * (rate < 1000)) or None
+            self.length = (
+                stream.frames or round((container.duration or 0) / av.time_base * rate * (rate < 1000)) or None
+            )
 
     def pictures(self) -> Iterator[Picture]:
         assert self._container is not None
@@ -92,7 +94,9 @@ class VideoFile(Reader):
 
     def _connect(self) -> InputContainer:
         assert self.path is not None
-        return av.open(self.path, container_options={"protocol_whitelist": "file"})  # A playlist must not reach the network.
+        return av.open(
+            self.path, container_options={"protocol_whitelist": "file"}
+        )  # A playlist must not reach the network.
 
 
 class VideoStream(VideoFile):

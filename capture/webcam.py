@@ -34,7 +34,9 @@ class Webcam(Reader):
         opened = self._device.open(self._number, BACKEND)
         cv2.utils.logging.setLogLevel(level)
         if not opened:
-            raise EyelineError(f"cannot open {self.name}: it is missing, in use or not permitted (see `eyeline devices`)")
+            raise EyelineError(
+                f"cannot open {self.name}: it is missing, in use or not permitted (see `eyeline devices`)"
+            )
         # These are wishes: a driver may accept one and ignore it, so the pictures themselves say what size they are.
         self._device.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
         self._device.set(cv2.CAP_PROP_FRAME_WIDTH, self._settings.width)

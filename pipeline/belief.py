@@ -1,0 +1,118 @@
+"""The person net's evidence as two maps at half the working size, carried between its runs by optical flow."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from .boxes import extent, window
+from .detect import Detection, Sighting
+from .jit import kernel
+
+SURE = 9.0
+LEAST_CLAIM, CLAIM_SLOPE = 0.18, 25.0  # Pixels that point to no known body lose their odds.
+KEPT_SHARE = 0.8  # Of the odds of someone whom a run of the net missed.
+
+
+class Belief:
+    """`odds` are the log-odds of a person. `owners` is the key of the likeliest track, or 0 far from all of them."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        shape = (size[1] // 2, size[0] // 2)
+        self.odds, self.owners = np.full(shape, -SURE, np.float32), np.zeros(shape, np.int32)
+        self.suspect = np.zeros(shape, np.uint8)
+        """255 where the net saw something of a person, tracked or not."""
+        self._flow = np.zeros((shape[0] // 2, shape[1] // 2, 2), np.float32)
+        self._grey: np.ndarray | None = None
+        self._solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._solver.setFinestScale(0)
+        self._solver.setGradientDescentIterations(6)
+        self._solver.setPatchStride(5)
+
+    def follow(self, grey: np.ndarray, *, occupied: bool) -> None:
+        """Move the maps to a new frame, given in grey at a quarter of the working size."""
+        if occupied and self._grey is not None:
+            self._flow = self._solver.calc(grey, self._grey, None)  # type: ignore[call-overload]
+            self.odds, self.owners = _carried(self.odds, self.owners, self._flow)
+        self._grey = grey
+
+    def motion(self, box: np.ndarray) -> np.ndarray:
+        """How far the middle of a box of the last frame has moved, in working pixels."""
+        flow = self._flow[window((box + extent(box)[[0, 1, 0, 1]] * (0.2, 0.2, -0.2, -0.2)) / 4, self._flow.shape)]
+        return -4 * np.array(cv2.mean(flow)[:2]) if flow.size else np.zeros(2)
+
+    def renew(self, sighting: Sighting | None, seen: dict[int, Detection], missed: list[int]) -> None:
+        """Replace the maps by what was seen, by track key. The `missed` tracks keep their pixels for now."""
+        odds, owners = np.full_like(self.odds, -SURE), np.zeros_like(self.owners)
+        self.suspect = np.zeros_like(self.suspect)
+        if sighting is not None:
+            step = extent(sighting.view.box) / 2 / sighting.odds.shape[::-1]
+            shift = sighting.view.box[:2] / 2 + step / 2 - 0.5
+            part = window(sighting.view.box / 2, odds.shape)
+            warp = np.column_stack([np.diag(step), shift - (part[1].start, part[0].start)])
+            net = odds.copy()
+            net[part] = cv2.warpAffine(sighting.odds, warp, net[part].shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+            self.suspect = cv2.compare(net, -1.5, cv2.CMP_GT)  # type: ignore[call-overload]
+            claims = np.zeros_like(odds)
+            for key, found in seen.items():
+                _claim(net, found.claim, sighting.view.box / 2, found.box / 2, key, claims, odds, owners)
+        for key in missed:
+            kept = (self.owners == key) & (self.odds > odds) & (odds < 0)
+            odds[kept], owners[kept] = np.minimum(self.odds[kept] * KEPT_SHARE, self.odds[kept]), key
+        self.odds, self.owners = odds, owners
+
+
+@kernel
+def _between(values: np.ndarray, x: float, y: float) -> float:
+    """Bilinear interpolation, with the border continued."""
+    height, width = values.shape
+    x, y = min(max(x, 0.0), width - 1.001), min(max(y, 0.0), height - 1.001)
+    column, row = np.uint32(x), np.uint32(y)
+    across, down = x - column, y - row
+    upper = values[row, column] + across * (values[row, column + 1] - values[row, column])
+    lower = values[row + 1, column] + across * (values[row + 1, column + 1] - values[row + 1, column])
+    return upper + down * (lower - upper)
+
+
+@kernel
+def _claim(
+    net: np.ndarray,
+    claim: np.ndarray,
+    view: np.ndarray,
+    box: np.ndarray,
+    key: int,
+    claims: np.ndarray,
+    odds: np.ndarray,
+    owners: np.ndarray,
+) -> None:
+    """Give `key` the pixels in and near its box that no one has a better claim to."""
+    margin = 2 + 0.1 * max(box[2] - box[0], box[3] - box[1])
+    per_x, per_y = claim.shape[1] / (view[2] - view[0]), claim.shape[0] / (view[3] - view[1])
+    for y in range(max(int(box[1] - margin), 0), min(math.ceil(box[3] + margin), odds.shape[0])):
+        for x in range(max(int(box[0] - margin), 0), min(math.ceil(box[2] + margin), odds.shape[1])):
+            if net[y, x] <= -SURE:
+                continue
+            outside = max(box[0] - x - 0.5, x + 0.5 - box[2], box[1] - y - 0.5, y + 0.5 - box[3], 0.0) / margin
+            strength = _between(claim, (x + 0.5 - view[0]) * per_x - 0.5, (y + 0.5 - view[1]) * per_y - 0.5)
+            strength = (strength + 0.1) * (1 - outside * outside)
+            if strength > claims[y, x]:
+                claims[y, x], owners[y, x] = strength, key
+                odds[y, x] = max(min(net[y, x], SURE) + min(CLAIM_SLOPE * (strength - LEAST_CLAIM), 0.0), -SURE)
+
+
+@kernel
+def _carried(odds: np.ndarray, owners: np.ndarray, flow: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`flow`, at half their size, points from each new place to the old one."""
+    height, width = odds.shape
+    new_odds, new_owners = np.empty_like(odds), np.empty_like(owners)
+    for y in range(height):
+        for x in range(width):
+            dx, dy = 2 * flow[y >> 1, x >> 1, 0], 2 * flow[y >> 1, x >> 1, 1]
+            if dx * dx + dy * dy < 0.01:  # Interpolating noise would only blur.
+                new_odds[y, x], new_owners[y, x] = odds[y, x], owners[y, x]
+            else:
+                owner = owners[min(max(int(y + dy + 0.5), 0), height - 1), min(max(int(x + dx + 0.5), 0), width - 1)]
+                new_odds[y, x], new_owners[y, x] = _between(odds, x + dx, y + dy) if owner else -SURE, owner
+    return new_odds, new_owners

@@ -1,0 +1,30 @@
+"""The two shipped networks. `training/nets` says what their outputs mean."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+import onnxruntime
+
+MOST_THREADS = 4
+
+
+@cache
+def _session(name: str) -> Any:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = min(cv2.getNumberOfCPUs(), MOST_THREADS)
+    options.enable_mem_pattern = False  # It would keep a plan for each of the many input sizes.
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # Other stages need the cores between runs.
+    path = Path(__file__).parent / "weights" / f"{name}.onnx"
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def run_net(name: Literal["person", "head"], images: np.ndarray) -> list[np.ndarray]:
+    """A net's outputs for (N, H, W, 3) BGR images."""
+    return _session(name).run(None, {"image": np.ascontiguousarray(images.transpose(0, 3, 1, 2), np.float32)})

@@ -1,0 +1,198 @@
+"""Draws a scene over its picture, for the page and for files alike."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+
+import cv2
+import numpy as np
+
+from ..config import Settings
+from .attention import CAMERA
+from .jit import kernel
+from .scene import Person, Scene
+from .sizes import resized
+
+Colour = tuple[int, int, int]
+PALETTE = ("#38bdf8", "#fb7185", "#4ade80", "#c084fc", "#fb923c", "#2dd4bf", "#f0abfc", "#a3e635", "#818cf8", "#d6a77a")
+MUTUAL: Colour = (71, 224, 253)
+INK: Colour = (28, 20, 15)
+WHITE: Colour = (255, 255, 255)
+TINT = 0.26
+SHIFT = 4  # OpenCV takes coordinates with this many binary places.
+
+
+def colour_of(person_id: int) -> Colour:
+    red, green, blue = bytes.fromhex(PALETTE[(person_id - 1) % len(PALETTE)][1:])
+    return blue, green, red
+
+
+def draw(scene: Scene, layers: Collection[str] | None = None, size: tuple[int, int] | None = None) -> np.ndarray:
+    """A new BGR image of the scene with these of `config.LAYERS`, at `size` (width, height) or at its own."""
+    layers = Settings().overlay.layers if layers is None else layers
+    canvas = _Canvas(scene, size or (scene.camera.width, scene.camera.height))
+    if "masks" in layers:
+        canvas.masks()
+    if "looks" in layers:
+        canvas.looks()
+    for person in sorted(scene.people, key=lambda person: person.box[1] + person.box[3]):
+        for layer, paint in (("boxes", canvas.box), ("heads", canvas.head), ("arrows", canvas.arrow)):
+            if layer in layers:
+                paint(person)
+    for person in scene.people if "labels" in layers else ():
+        canvas.label(person)
+    return canvas.image
+
+
+class _Canvas:
+    """Points are complex numbers, in the pixels of the drawing."""
+
+    def __init__(self, scene: Scene, size: tuple[int, int]) -> None:
+        self.image = resized(scene.image, size)
+        self.image = self.image.copy() if self.image is scene.image else self.image
+        self._scene, self._zoom = scene, size[0] / scene.camera.width
+        self._unit = max(math.sqrt(size[0] * size[1]) / 620, 0.75)
+        self._font = cv2.FontFace("sans")
+
+    def masks(self) -> None:
+        labels = self._scene.labels
+        zoom = np.divide(self.image.shape[1::-1], labels.shape[::-1])
+        spans = _spans(labels, len(self._scene.people)).tolist()
+        for number, (person, (left, top, right, bottom)) in enumerate(zip(self._scene.people, spans, strict=True), 1):
+            if right <= left:
+                continue
+            own = (labels[top:bottom, left:right] == number).view(np.uint8)
+            found = cv2.findContours(own, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE, offset=(left, top))[0]
+            x, y = int(left * zoom[0]), int(top * zoom[1])
+            part = self.image[y : math.ceil(bottom * zoom[1]), x : math.ceil(right * zoom[0])]
+            outlines = [_smoothed(points[:, 0], zoom[0], zoom[1]) for points in found if len(points) > 8]
+            tinted, colour = part.copy(), colour_of(person.id)
+            cv2.fillPoly(tinted, [outline - (x << SHIFT, y << SHIFT) for outline in outlines], colour, shift=SHIFT)
+            part[:] = cv2.addWeighted(tinted, TINT, part, 1 - TINT, 0)
+            cv2.polylines(self.image, outlines, True, colour, self._width(0.9), cv2.LINE_AA, SHIFT)
+
+    def looks(self) -> None:
+        heads = {person.id: self._head(person) for person in self._scene.people if person.ellipse}
+        mutual = {(e.person, e.target) for e in self._scene.episodes if e.kind == "mutual"}
+        for look in self._scene.episodes:
+            if look.kind != "look" or look.person not in heads:
+                continue
+            (start, radius), colour = heads[look.person], colour_of(look.person)
+            if look.target == CAMERA:
+                self._ring(start, (1.3 * radius,) * 2, WHITE, 1.2)
+            elif isinstance(look.target, int) and look.target in heads and (look.target, look.person) not in mutual:
+                end, other = heads[look.target]
+                gap = abs(end - start) - 1.15 * (radius + other)
+                if gap < 4:
+                    continue
+                along = (end - start) / abs(end - start)
+                start, end = start + 1.15 * radius * along, end - 1.15 * other * along
+                if (look.person, look.target) in mutual:
+                    for shade, width in ((INK, 7), (MUTUAL, 5), (WHITE, 1.2)):
+                        self._line([start, end], shade, width)
+                    self._tip(start, -along, MUTUAL, 13)
+                    self._tip(end, along, MUTUAL, 13)
+                else:  # An arc, so that looks along one row of heads stay apart.
+                    lift = along * (-1j if along.real > 0 else 1j) * 0.16 * gap
+                    steps = np.linspace(0, 1, 2 * max(int(gap / (14 * self._unit)), 2))
+                    arc = (start + steps * (end - start) + 4 * steps * (1 - steps) * lift).tolist()
+                    for index in range(0, len(arc), 2):
+                        self._line(arc[index : index + 2], colour, 2)
+                    self._tip(end, (end - arc[-2]) / abs(end - arc[-2]), colour, 10)
+
+    def box(self, person: Person) -> None:
+        x, y, width, height = (value * self._zoom for value in person.box)
+        corners = [complex(x + i * width, y + j * height) for i, j in ((0, 0), (1, 0), (1, 1), (0, 1), (0, 0))]
+        self._line(corners, colour_of(person.id), 1)
+
+    def head(self, person: Person) -> None:
+        """The partial ellipse, open at the neck."""
+        if person.ellipse:
+            radii = person.ellipse.radius_x * self._zoom, person.ellipse.radius_y * self._zoom
+            self._ring(self._head(person)[0], radii, WHITE, 1.5 if radii[1] > 9 * self._unit else 1, (120, 420))
+
+    def arrow(self, person: Person) -> None:
+        """The direction as the camera sees it: short when the head faces toward or away from it, and hollow if away."""
+        if person.yaw is None or person.pitch is None:
+            return
+        (middle, radius), yaw, pitch = self._head(person), math.radians(person.yaw), math.radians(person.pitch)
+        seen = complex(math.sin(yaw) * math.cos(pitch), -math.sin(pitch))
+        end, colour = middle + seen * min(2.2 * radius + 8 * self._unit, radius + 60 * self._unit), colour_of(person.id)
+        thin = 1.0 if radius > 9 * self._unit else 0.6
+        self._line([middle, end], INK, 4 * thin)
+        self._line([middle, end], colour, 2.2 * thin)
+        if abs(end - middle) > 9 * self._unit:
+            self._tip(end + 4 * self._unit * seen / abs(seen), seen / abs(seen), colour, 10 * thin)
+        self._ring(middle, (3.2 * self._unit * thin,) * 2, colour, -1)
+        if abs(person.yaw) > 90:
+            self._ring(middle, (2 * self._unit * thin,) * 2, INK, -1)
+
+    def label(self, person: Person) -> None:
+        x, y, width, _ = (value * self._zoom for value in person.head_box or person.box)
+        roomy = person.box[3] * self._zoom > 110 * self._unit
+        targets = [e.target for e in self._scene.episodes if e.kind == "look" and e.person == person.id]
+        text = f"{person.id} \u2192 {targets[0]}" if targets and roomy else str(person.id)
+        size = round((13 if roomy else 10) * self._unit)
+        length = cv2.getTextSize((0, 0), text, (0, 0), self._font, size, 600)[2]
+        radius, (height, across) = 0.72 * size, self.image.shape[:2]
+        half = max(length / 2 - 0.3 * radius, 0.01)
+        middle_x = min(max(x + width / 2, half + radius), across - half - radius)
+        middle_y = min(max(y - radius - 7 * self._unit, radius), height - radius)
+        ends = [_fixed(complex(middle_x + side * half, middle_y)) for side in (-1, 1)]
+        cv2.line(self.image, ends[0], ends[1], colour_of(person.id), round(2 * radius), cv2.LINE_AA, SHIFT)
+        origin = round(middle_x - length / 2), round(middle_y + 0.36 * size)
+        cv2.putText(self.image, text, origin, INK, self._font, size, 600)
+
+    def _head(self, person: Person) -> tuple[complex, float]:
+        assert person.ellipse is not None
+        x, y, radius_x, radius_y, _ = person.ellipse
+        return complex(x, y) * self._zoom, max(radius_x, radius_y) * self._zoom
+
+    def _width(self, units: float) -> int:
+        return max(round(units * self._unit), 1) if units > 0 else cv2.FILLED
+
+    def _line(self, points: list[complex], colour: Colour, width: float) -> None:
+        path = np.array([_fixed(point) for point in points], np.int32)
+        cv2.polylines(self.image, [path], False, colour, self._width(width), cv2.LINE_AA, SHIFT)
+
+    def _tip(self, point: complex, along: complex, colour: Colour, length: float) -> None:
+        corners = [_fixed(point - along * length * self._unit * turn) for turn in (-0.2, 0.9 + 0.55j, 0.9 - 0.55j)]
+        cv2.fillConvexPoly(self.image, np.array(corners, np.int32), colour, cv2.LINE_AA, SHIFT)
+
+    def _ring(
+        self, middle: complex, radii: tuple[float, ...], colour: Colour, width: float, arc: tuple[int, int] = (0, 360)
+    ) -> None:
+        axes = [max(round(radius * (1 << SHIFT)), 0) for radius in radii]
+        cv2.ellipse(self.image, _fixed(middle), axes, 0, *arc, colour, self._width(width), cv2.LINE_AA, SHIFT)
+
+
+def _fixed(point: complex) -> tuple[int, int]:
+    return round((point.real - 0.5) * (1 << SHIFT)), round((point.imag - 0.5) * (1 << SHIFT))
+
+
+@kernel
+def _spans(labels: np.ndarray, count: int) -> np.ndarray:
+    """The box around each label's pixels, as left, top, right, bottom."""
+    spans = np.zeros((count, 4), np.int64)
+    spans[:, :2] = 1 << 30
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            if labels[y, x]:
+                i = np.int64(labels[y, x]) - 1
+                spans[i, 0], spans[i, 1] = min(spans[i, 0], x), min(spans[i, 1], y)
+                spans[i, 2], spans[i, 3] = max(spans[i, 2], x + 1), y + 1
+    return spans
+
+
+@kernel
+def _smoothed(points: np.ndarray, zoom_x: float, zoom_y: float) -> np.ndarray:
+    """Every third point of a closed outline, averaged with its neighbours, in the drawing's fixed-point coordinates."""
+    result = np.empty((len(points) // 3, 2), np.int32)
+    for index in range(len(result)):
+        for axis, zoom in enumerate((zoom_x, zoom_y)):
+            total = 0.0
+            for offset in range(-2, 3):
+                total += points[(3 * index + offset) % len(points), axis]
+            result[index, axis] = round(((total / 5 + 0.5) * zoom - 0.5) * (1 << SHIFT))
+    return result

@@ -1,0 +1,53 @@
+"""From frames to scenes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from ..capture import Frame, read_image
+from ..config import EyelineError, Settings
+from .describe import describe
+from .episodes import Looks, with_shared
+from .scene import Scene
+from .stages import Stages
+
+
+class Pipeline:
+    """Holds the tracks, background and masks of one source. Equal frames give equal scenes."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings = settings or Settings()
+        self._empty_room = read_image(settings.background.image) if settings.background.image else None
+        self._looks = Looks(settings.attention)
+        self._stages: Stages | None = None
+        self._time = -float("inf")
+
+    def run(self, source: Iterable[Frame]) -> Iterator[Scene]:
+        """A scene for each frame of a source. Ids and the background start anew with each call."""
+        self._looks, self._stages, self._time = Looks(self.settings.attention), None, -float("inf")
+        return map(self.process, source)
+
+    def process(self, frame: Frame) -> Scene:
+        """The scene of the next frame, which must be later than the last."""
+        if not frame.time > self._time:
+            raise EyelineError(f"frame times must rise, but {frame.time} follows {self._time}; use a new Pipeline")
+        self._time, size = frame.time, frame.image.shape[1::-1]
+        if self._stages is None or self._stages.frame_size != size:
+            first_id = self._stages.tracker.next_id if self._stages else 1
+            self._stages = Stages(size, self.settings, None if self._stages else self._empty_room, first_id)
+        tracks, owners, labels = self._stages.step(frame)
+        labels.flags.writeable = False
+        people = describe(tracks, owners, frame.camera, self.settings)
+        self._looks.add(frame.time, {person.id: person.target for person in people}, after_gap=frame.after_gap)
+        episodes = tuple(with_shared(self._looks.ongoing()))
+        return Scene(
+            frame.number,
+            frame.time,
+            frame.camera,
+            people,
+            episodes,
+            labels,
+            frame.image,
+            frame.captured,
+            frame.after_gap,
+        )

@@ -1,0 +1,114 @@
+"""The result for one frame. Drawing, storing and streaming only read it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..calibration import Camera
+from ..config import Settings
+from .attention import UNKNOWN, Target, direction
+from .episodes import Episode, episodes_of
+from .orientation import facing
+from .sizes import enlarged
+
+Box = tuple[float, float, float, float]
+Vector = tuple[float, float, float]
+
+
+class Ellipse(NamedTuple):
+    """A head's centre and radii in pixels. `support` is the share of its arc that lies on the body's contour."""
+
+    x: float
+    y: float
+    radius_x: float
+    radius_y: float
+    support: float
+
+
+@dataclass(frozen=True)
+class Person:
+    """Someone in one frame. All that concerns the head is None while it is not seen. docs/python.md has the units."""
+
+    id: int
+    box: Box
+    score: float
+    head_box: Box | None = None
+    ellipse: Ellipse | None = None
+    yaw: float | None = None
+    pitch: float | None = None
+    uncertainty: float | None = None
+    position: Vector | None = None
+    range_error: float | None = None
+    position_kind: str | None = None
+    target: Target = UNKNOWN
+    target_probability: float | None = None
+
+    @property
+    def facing(self) -> str | None:
+        return None if self.yaw is None else facing(self.yaw)
+
+    @property
+    def direction(self) -> Vector | None:
+        """The unit vector that the face points along, in the camera's frame."""
+        if self.position is None or self.yaw is None or self.pitch is None:
+            return None
+        return direction(*self.position, self.yaw, self.pitch)
+
+    def as_dict(self) -> dict[str, Any]:
+        ellipse = self.ellipse and self.ellipse._asdict()
+        return vars(self) | {"ellipse": ellipse, "facing": self.facing, "direction": self.direction}
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """`episodes` are those under way. `labels` is at the working size: 0 for nobody, and n for `people[n - 1]`."""
+
+    number: int
+    time: float
+    camera: Camera
+    people: tuple[Person, ...]
+    episodes: tuple[Episode, ...]
+    labels: np.ndarray
+    image: np.ndarray
+    captured: float | None = None
+    after_gap: bool = False
+
+    @property
+    def mask(self) -> np.ndarray:
+        """The id of the person at each pixel of the image, and 0 elsewhere."""
+        return id_mask(self.labels, [person.id for person in self.people], (self.camera.width, self.camera.height))
+
+    def head_mask(self, person: Person) -> np.ndarray:
+        """True for the pixels of the image that show this person's head."""
+        if person.ellipse is None:
+            return np.zeros(self.image.shape[:2], bool)
+        rows, columns = np.ogrid[: self.camera.height, : self.camera.width]
+        x, y, radius_x, radius_y, _ = person.ellipse
+        inside = ((columns + 0.5 - x) / radius_x) ** 2 + ((rows + 0.5 - y) / radius_y) ** 2 <= 1
+        return inside & (self.mask == person.id)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Everything but the pictures, ready for JSON."""
+        return {
+            "frame": self.number,
+            "time": self.time,
+            "captured": self.captured,
+            "after_gap": self.after_gap,
+            "camera": vars(self.camera),
+            "people": [person.as_dict() for person in self.people],
+            "episodes": [vars(episode) for episode in self.episodes],
+        }
+
+
+def id_mask(labels: np.ndarray, ids: list[int], size: tuple[int, int]) -> np.ndarray:
+    return np.array([0, *ids], np.int32)[enlarged(labels, size)]
+
+
+def find_episodes(scenes: Iterable[Scene], settings: Settings | None = None) -> list[Episode]:
+    """The looks, mutual looks and joint attention in a run of scenes, in order of their starts."""
+    moments = ((s.time, {person.id: person.target for person in s.people}, s.after_gap) for s in scenes)
+    return episodes_of(moments, (settings or Settings()).attention)
