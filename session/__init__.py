@@ -1,0 +1,7 @@
+"""Sessions: what Eyeline measured in one source, stored in a folder, and its exports."""
+
+from .export import FORMATS, export
+from .reading import Moment, Session
+from .writing import SessionWriter
+
+__all__ = ["FORMATS", "Moment", "Session", "SessionWriter", "export"]
