@@ -40,13 +40,17 @@ def placement(source: np.ndarray, target: np.ndarray, scale: np.ndarray, degrees
     return np.column_stack([linear, target - linear @ source])
 
 
-def warped(image: np.ndarray, warp: np.ndarray, size: tuple[int, int], *, labels: bool = False, border: int = 0) -> np.ndarray:
+def warped(
+    image: np.ndarray, warp: np.ndarray, size: tuple[int, int], *, labels: bool = False, border: int = 0
+) -> np.ndarray:
     """Apply a map between pixel-corner coordinates, without aliasing."""
     while not labels and abs(warp[1, 1]) < 0.55 and min(image.shape[:2]) > 8:
         image = cv2.resize(image[: len(image) // 2 * 2, : image.shape[1] // 2 * 2], None, fx=0.5, fy=0.5)
         warp = warp * [2, 2, 1]
     centred = np.column_stack([warp[:, :2], warp[:, 2] + warp[:, :2].sum(axis=1) / 2 - 0.5])
-    return cv2.warpAffine(image, centred, size, flags=cv2.INTER_NEAREST if labels else cv2.INTER_LINEAR, borderMode=border)
+    return cv2.warpAffine(
+        image, centred, size, flags=cv2.INTER_NEAREST if labels else cv2.INTER_LINEAR, borderMode=border
+    )
 
 
 def moved_boxes(boxes: np.ndarray, warp: np.ndarray) -> np.ndarray:

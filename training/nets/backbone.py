@@ -18,9 +18,15 @@ STRIDE_16 = ((5, 5, 192), (0, 3, 192), (0, 3, 192), (0, 3, 192), (0, 3, 192), (3
 STRIDE_32 = ((3, 3, 576), (5, 5, 512), (0, 5, 512), (0, 5, 384), (0, 3, 512), (0, 3, 512))
 
 
-def unit(inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1, relu: bool = True) -> nn.Sequential:
-    conv = (Depthwise if groups > 1 else nn.Conv2d)(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
-    return nn.Sequential(OrderedDict(conv=conv, bn=nn.BatchNorm2d(outputs), act=nn.ReLU(True) if relu else nn.Identity()))
+def unit(
+    inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1, relu: bool = True
+) -> nn.Sequential:
+    conv = (Depthwise if groups > 1 else nn.Conv2d)(
+        inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False
+    )
+    return nn.Sequential(
+        OrderedDict(conv=conv, bn=nn.BatchNorm2d(outputs), act=nn.ReLU(True) if relu else nn.Identity())
+    )
 
 
 class Bottleneck(nn.Module):
@@ -63,7 +69,9 @@ class Backbone(nn.Module):
             name.replace("conv_stem", "stem.conv").replace(".bn1", ".bn").replace("bn1", "stem.bn"): value
             for name, value in load_file(hf_hub_download(WEIGHTS, "model.safetensors")).items()
         }
-        published["stem.conv.weight"] = published["stem.conv.weight"].flip(1) / torch.tensor(DEVIATION_BGR)[:, None, None]
+        published["stem.conv.weight"] = (
+            published["stem.conv.weight"].flip(1) / torch.tensor(DEVIATION_BGR)[:, None, None]
+        )
         self.load_state_dict({name: published[name] for name in self.state_dict()})
         self.mean = nn.Buffer(torch.tensor(MEAN_BGR)[:, None, None])
         for fixed in (self.stem, *self.blocks[0].children()):

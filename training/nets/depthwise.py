@@ -38,7 +38,9 @@ class Convolve(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *outputs: Tensor) -> tuple[Tensor, Tensor, None]:
         x, weight = context.saved_tensors
-        arrays = [t.detach().permute(0, 2, 3, 1).float().contiguous().numpy() for t in (x, weight.transpose(0, 1), outputs[0])]
+        arrays = [
+            t.detach().permute(0, 2, 3, 1).float().contiguous().numpy() for t in (x, weight.transpose(0, 1), outputs[0])
+        ]
         of_x, of_kernel = gradients(arrays[0], arrays[1][0], arrays[2], context.stride)
         return torch.from_numpy(of_x).permute(0, 3, 1, 2), torch.from_numpy(of_kernel).permute(2, 0, 1)[:, None], None
 

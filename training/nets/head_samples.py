@@ -39,7 +39,9 @@ class HeadSamples:
                 body = image[max(int(sum(heads[0]["box"][1::2])), 0) : y + h, x : x + w]
                 self._bodies += [body.copy()] * (min(body.shape[:2]) > 40)
         # Faces far outnumber profiles and backs among the photographs.
-        chances = np.array([(0.15 + trust[0]) * (1 + min(abs(angles[0]) / 40, 2.5)) for *_, angles, trust in self._real])
+        chances = np.array(
+            [(0.15 + trust[0]) * (1 + min(abs(angles[0]) / 40, 2.5)) for *_, angles, trust in self._real]
+        )
         self._real_bounds = np.cumsum(chances / chances.sum())[:-1]
 
     def batch(self, rng: np.random.Generator) -> list[Sample]:

@@ -73,7 +73,9 @@ def person_loss(outputs: tuple[Tensor, Tensor], truth: dict[str, Tensor]) -> dic
     cells, person = outputs
     iou, giou = overlap(cells[:, 1:5].clamp(max=5).exp(), truth["sides"])
     head_size = truth["head_box"][:, 2:]
-    head_error = torch.cat([(cells[:, 6:8] - truth["head_box"][:, :2]) / head_size.exp() * 2, cells[:, 8:] - head_size], 1)
+    head_error = torch.cat(
+        [(cells[:, 6:8] - truth["head_box"][:, :2]) / head_size.exp() * 2, cells[:, 8:] - head_size], 1
+    )
     entropy = functional.binary_cross_entropy_with_logits(person[:, 0], truth["person"], reduction="none")
     return {
         "body": 2 * focal(cells[:, 0], truth["body"] * iou.detach().sqrt(), truth["body_weight"]),

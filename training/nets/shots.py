@@ -41,7 +41,9 @@ def photo_shots(data: Path, work: Path, *, held_out: bool) -> list[Shot]:
             continue
         owners = np.asarray(cv2.imread(str(work / "masks" / f"{photo.key}.png"), cv2.IMREAD_GRAYSCALE))
         bodies = np.array([person["bbox"] for person in photo.people], float).reshape(-1, 4)
-        heads = np.array([[np.nan] * 4 if head is None else head["box"] or [0] * 4 for head in labels[photo.key]], float)
+        heads = np.array(
+            [[np.nan] * 4 if head is None else head["box"] or [0] * 4 for head in labels[photo.key]], float
+        )
         for number, (person, box) in enumerate(zip(photo.people, bodies, strict=True), 1):
             inside = owners[window(box)]
             if person.get("iscrowd") or (inside == number).sum() < 0.12 * inside.size:
@@ -59,7 +61,9 @@ def photo_shots(data: Path, work: Path, *, held_out: bool) -> list[Shot]:
 def room_shots(work: Path) -> list[Shot]:
     """A body's box spans what other people hide of it, but ends at furniture, as in the photographs."""
     rooms, shots = load_shards(work / "rooms"), []
-    for image, owners, bodies, heads in zip(*(rooms[name] for name in ("image", "owners", "body", "head")), strict=True):
+    for image, owners, bodies, heads in zip(
+        *(rooms[name] for name in ("image", "owners", "body", "head")), strict=True
+    ):
         for number, box in enumerate(bodies, 1):
             inside = owners[window(box)]
             if ((inside != 0) & (inside != number)).sum() < 0.12 * inside.size:

@@ -78,7 +78,9 @@ def main() -> None:
             for averaged, current in pairs:
                 averaged.lerp_(current, min(max(5 / AVERAGED_STEPS, 50 / step), 1))
         if step % REPORT_STEPS == 0 or step == args.steps:
-            torch.save({"step": step} | {name: part.state_dict() for name, part in parts.items()}, path.with_suffix(".part"))
+            torch.save(
+                {"step": step} | {name: part.state_dict() for name, part in parts.items()}, path.with_suffix(".part")
+            )
             path.with_suffix(".part").replace(path)
             checked: Counter[str] = Counter()
             with torch.no_grad():

@@ -106,7 +106,9 @@ class Cast:
         if not held_out and rng.random() < 0.45:
             figure = self._makehuman.person(rng)
         else:
-            figure = load_valid(self._avatars, rng.choice([n for n in self._names if n.startswith(HELD_OUT) == held_out]))
+            figure = load_valid(
+                self._avatars, rng.choice([n for n in self._names if n.startswith(HELD_OUT) == held_out])
+            )
         return accessorised(repainted(figure, rng), rng)
 
     def stance(self, rng: np.random.Generator, place: np.ndarray, motion: str | None = None) -> Stance:

@@ -27,7 +27,9 @@ HEAD_SIDE, SPRITE_SIZE, ROOM_SIZE, MOST_PEOPLE = 112, (176, 240), (416, 320), 6
 
 def orbit(rng: np.random.Generator, centre: np.ndarray, distance: float, elevation_deg: float) -> np.ndarray:
     around, up = rng.uniform(0, 2 * np.pi), np.radians(elevation_deg)
-    return np.asarray(centre + distance * np.array([np.cos(up) * np.sin(around), np.sin(up), np.cos(up) * np.cos(around)]))
+    return np.asarray(
+        centre + distance * np.array([np.cos(up) * np.sin(around), np.sin(up), np.cos(up) * np.cos(around)])
+    )
 
 
 def elevation(rng: np.random.Generator, steepest: float) -> float:
@@ -69,7 +71,9 @@ class Studio:
             for _ in range(5):
                 mesh = pose(figure, self._cast.stance(rng, np.zeros(3)))
                 centre = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
-                view = View.looking(orbit(rng, centre, rng.uniform(2, 7), elevation(rng, 70)), centre, 1000, SPRITE_SIZE)
+                view = View.looking(
+                    orbit(rng, centre, rng.uniform(2, 7), elevation(rng, 70)), centre, 1000, SPRITE_SIZE
+                )
                 box = view.box(mesh.vertices) - [*np.divide(SPRITE_SIZE, 2), 0, 0]
                 reach = np.maximum(-box[:2], box[:2] + box[2:])
                 view = replace(view, focal=490 * float((SPRITE_SIZE / reach).min()))
@@ -142,7 +146,9 @@ def main() -> None:
         if not path.exists():
             samples = list(make(np.random.default_rng([shard, *folder.name.encode()])))
             with path.with_suffix(".part").open("wb") as file:
-                np.savez(file, allow_pickle=False, **{name: np.array([s[name] for s in samples]) for name in samples[0]})
+                np.savez(
+                    file, allow_pickle=False, **{name: np.array([s[name] for s in samples]) for name in samples[0]}
+                )
             path.with_suffix(".part").rename(path)
 
 

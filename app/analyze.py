@@ -1,0 +1,71 @@
+"""`eyeline analyze`: every frame of each source, into a session."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+from tqdm import tqdm
+
+from ..capture import open_source
+from ..capture.opening import reader_for
+from ..config import EyelineError, Settings
+from ..pipeline import Pipeline
+from ..session import Session
+from ..session.writing import require_new
+from .console import Stop, Totals, counted, say, terminal
+from .outputs import Recording, deliver
+
+
+def analyze(names: Sequence[str], out: Path, settings: Settings, *, video: bool) -> int:
+    """Carries on past a bad source, and returns the exit status."""
+    pipeline, failed, stems = Pipeline(settings), False, dict[str, str]()
+    usable = []
+    for name in names:
+        try:
+            reader = reader_for(name, settings)
+            require_new(out / reader.stem)
+        except EyelineError as error:
+            say(f"Error: {error}")
+            failed = True
+            continue
+        if (stem := reader.stem.casefold()) in stems:
+            raise EyelineError(
+                f"{stems[stem]} and {reader.name} would share {out / reader.stem}: give each its own --out"
+            )
+        stems[stem] = reader.name
+        usable.append(name)
+    with terminal() as stop:
+        for name in usable:
+            try:
+                _analyze(name, out, pipeline, stop, video=video)
+            except EyelineError as error:
+                say(f"Error: {error}")
+                failed = True
+            if stop.signal:
+                return 128 + stop.signal
+    return int(failed)
+
+
+def _analyze(name: str, out: Path, pipeline: Pipeline, stop: Stop, *, video: bool) -> None:
+    with open_source(name, pipeline.settings) as source:
+        stop.watch(source)
+        recording = Recording(out / source.stem, source, pipeline.settings, video=video)
+        label, pause = click.format_filename(source.stem), 0.1 if sys.stderr.isatty() else 10
+        with tqdm(pipeline.run(source), label, source.length, unit=" frames", mininterval=pause, maxinterval=60) as bar:
+            deliver(bar, [recording], source)
+        if source.warning:
+            say(f"Warning: {source.warning}")
+        if not source.live and not source.exhausted:
+            say(f"Stopped before the end of {source.name}.")
+    if recording.frames:
+        click.echo(summary(recording))
+
+
+def summary(recording: Recording) -> str:
+    counts = counted(recording.frames, "frame", "frames"), counted(len(recording.people), "person", "people")
+    with Session(recording.folder) as session:
+        totals = Totals(session.episodes())
+    return f"{click.format_filename(recording.folder)}: {counts[0]}, {recording.seconds:.1f} s, {counts[1]}\n{totals}"

@@ -1,0 +1,103 @@
+"""What the commands tell the terminal, and how the terminal stops them."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+import click
+from numba.core import event
+from tqdm import tqdm
+
+from ..capture import Source
+from ..pipeline import Episode
+
+MOST_LINES = 40
+
+
+def say(message: str) -> None:
+    """Messages go to standard error, so that standard output holds results alone."""
+    tqdm.write(click.format_filename(message), sys.stderr)
+
+
+def phrase(kind: str, person: int, target: int | str) -> str:
+    whom = f"person {target}" if isinstance(target, int) else f"the {target}"
+    if kind == "mutual":
+        return f"persons {person} and {target} looked at each other"
+    return f"person {person} {'looked at' if kind == 'look' else 'joined others in looking at'} {whom}"
+
+
+class Totals:
+    """Counts and durations of episodes, by who looked at whom."""
+
+    def __init__(self, episodes: Iterable[Episode]) -> None:
+        self._durations: dict[tuple[str, int, int | str], list[float]] = defaultdict(list)
+        for episode in episodes:
+            if episode.kind != "joint":
+                self._durations[episode.kind, episode.person, episode.target].append(episode.end - episode.start)
+
+    def __str__(self) -> str:
+        longest = sorted(self._durations, key=lambda key: -sum(self._durations[key]))
+        lines = []
+        for key in sorted(longest[:MOST_LINES], key=lambda key: (*key[:2], str(key[2]))):
+            durations = self._durations[key]
+            times = "once" if len(durations) == 1 else f"{len(durations)} times"
+            lines.append(f"  {phrase(*key):<40}{sum(durations):8.1f} s  {times}")
+        if len(longest) > MOST_LINES:
+            lines.append(f"  and {len(longest) - MOST_LINES} shorter totals; `eyeline export --format events` has all")
+        return "\n".join(lines) or "  nobody looked at another person or at the camera"
+
+
+def counted(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+class Stop:
+    """Ends the sources that it watches. `signal` is the one that asked for that, if any."""
+
+    def __init__(self) -> None:
+        self.signal = 0
+        self._sources: list[Source] = []
+
+    def watch(self, *sources: Source) -> None:
+        self._sources = list(sources)
+        if self.signal:
+            self.now()
+
+    def now(self) -> None:
+        for source in self._sources:
+            source.stop()
+
+    def handle(self, number: int, _: FrameType | None) -> None:
+        self.signal = number
+        signal.signal(number, signal.SIG_DFL)  # A second one ends the process at once.
+        self.now()
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    told = False
+
+    def on_start(self, _: object) -> None:
+        if not self.told:
+            self.told = True
+            say("Compiling for this processor. That takes about half a minute, on the first run only.")
+
+    def on_end(self, _: object) -> None:
+        """There is nothing to add."""
+
+
+@contextmanager
+def terminal() -> Iterator[Stop]:
+    """Inside, Ctrl-C and SIGTERM end the work cleanly, and the wait for the compiler is explained."""
+    stop = Stop()
+    before = {number: signal.signal(number, stop.handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        with event.install_listener("numba:compile", _CompileNotice()):
+            yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

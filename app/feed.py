@@ -1,0 +1,78 @@
+"""What the page is told about one source: its newest scene, its recent episodes and how well it runs."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Collection
+from typing import Any
+
+import cv2
+
+from ..capture import Source
+from ..pipeline import Episode, Scene, draw
+from .outputs import Output
+
+HISTORY_S, RATE_S = 60.0, 2.0
+SMALLEST_SIDE, LARGEST_SIDE, QUALITY = 960, 1280, 82
+
+
+class Feed(Output):
+    """The loop adds scenes, and the server reads from another thread. `changed` is called after each change."""
+
+    def __init__(self, source: Source, *, recording: bool) -> None:
+        self.name, self.ended = source.name, False
+        self.scene: Scene | None = None
+        self.changed: Callable[[], object] = lambda: None
+        self._source, self._recording, self._lock = source, recording, threading.Lock()
+        self._episodes: dict[tuple[object, ...], Episode] = {}
+        self._gaps: deque[tuple[float, float]] = deque(maxlen=32)
+        self._arrivals: deque[float] = deque()
+        self._delay_s: float | None = None
+
+    def add(self, scene: Scene) -> None:
+        with self._lock:
+            if scene.after_gap and self.scene:
+                self._gaps.append((self.scene.time, scene.time))
+            self._episodes = {key: e for key, e in self._episodes.items() if e.end > scene.time - HISTORY_S}
+            self._episodes |= {(e.kind, e.person, e.target, e.start): e for e in scene.episodes}
+            self._arrivals.append(now := time.monotonic())
+            while now - self._arrivals[0] > RATE_S and len(self._arrivals) > 2:
+                self._arrivals.popleft()
+            if scene.captured is not None:
+                delay = time.time() - scene.captured
+                self._delay_s = (
+                    delay if self._delay_s is None or self._delay_s > 1 else 0.8 * self._delay_s + 0.2 * delay
+                )
+            self.scene = scene
+        self.changed()
+
+    def close(self, *, failed: bool) -> None:
+        self.ended = True
+        self.changed()
+
+    def state(self) -> tuple[Scene | None, dict[str, Any]]:
+        with self._lock:
+            span = self._arrivals[-1] - self._arrivals[0] if self._arrivals else 0
+            trouble = self._source.trouble
+            return self.scene, {
+                "scene": self.scene and self.scene.as_dict(),
+                "history": [vars(episode) for episode in self._episodes.values()],
+                "gaps": list(self._gaps),
+                "fps": (len(self._arrivals) - 1) / span if span and not trouble else None,
+                "delay": self._delay_s,
+                "dropped": self._source.dropped,
+                "live": self._source.live,
+                "recording": self._recording,
+                "trouble": trouble,
+                "ended": self.ended,
+            }
+
+
+def picture(scene: Scene, layers: Collection[str]) -> bytes:
+    """The overlay as a JPEG. Small frames are enlarged first, so that lines and text stay sharp."""
+    side = max(scene.camera.width, scene.camera.height)
+    zoom = min(max(side, SMALLEST_SIDE), LARGEST_SIDE) / side
+    size = max(round(scene.camera.width * zoom), 1), max(round(scene.camera.height * zoom), 1)
+    return cv2.imencode(".jpg", draw(scene, layers, size), [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
