@@ -1,0 +1,1 @@
+"""Accuracy and speed on the evaluation data. docs/benchmarks.md has the measures and the results."""

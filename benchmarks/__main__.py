@@ -1,0 +1,30 @@
+"""Print Eyeline's accuracy and speed."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from . import cut, speed, stills, videos
+
+PARTS = {
+    "masks": stills.masks,
+    "heads": stills.heads,
+    "yaw": stills.yaw,
+    "foreground": videos.foreground,
+    "tracking": videos.tracking,
+    "attention": videos.attention,
+    "cut": cut.report,
+    "speed": speed.report,
+}
+
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument("data", type=Path, help="the folder that holds eval/")
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(PARTS)}; all by default")
+args = parser.parse_args()
+if unknown := set(args.parts) - PARTS.keys():
+    parser.error(f"there is no part {min(unknown)}")
+if not (args.data / "eval").is_dir():
+    parser.error(f"{args.data} holds no eval/")
+for part in args.parts or PARTS:
+    PARTS[part](args.data)

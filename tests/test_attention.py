@@ -1,0 +1,108 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from eyeline.config.settings import AttentionSettings
+from eyeline.pipeline.attention import direction, targets
+from eyeline.pipeline.episodes import episodes_of
+
+SETTINGS = AttentionSettings()
+
+
+def angles(position, pointing):
+    """Yaw and pitch by their definition."""
+    ray, pointing = (np.divide(vector, np.linalg.norm(vector)) for vector in (position, pointing))
+    right = np.cross((0, 1, 0), ray) / np.linalg.norm(np.cross((0, 1, 0), ray))
+    return np.degrees([np.arctan2(pointing @ right, -pointing @ ray), np.arcsin(pointing @ np.cross(right, ray))])
+
+
+def head(position, toward, uncertainty=8, range_error=0.2, pixels=40):
+    return [*position, range_error, *angles(position, np.subtract(toward, position)), uncertainty, pixels]
+
+
+def named(*heads, settings=SETTINGS):
+    return [target for target, _ in targets(range(1, len(heads) + 1), np.array(heads, float), settings)]
+
+
+@given(st.tuples(st.floats(-5, 5), st.floats(-3, 3), st.floats(0.3, 9)), st.floats(-179, 179), st.floats(-80, 80))
+def test_direction_inverts_the_definition_of_the_angles(position, yaw, pitch):
+    pointing = direction(*position, yaw, pitch)
+    assert np.linalg.norm(pointing) == pytest.approx(1)
+    assert angles(position, pointing) == pytest.approx([yaw, pitch], abs=1e-6)
+
+
+def test_depth_decides_between_people_who_line_up_in_the_picture():
+    a, near, far = (-1, 0, 3), (0.4, 0, 2), (1, 0, 5)
+    assert named(head(a, far), head(near, (0, 0, 0)), head(far, (5, 0, 5))) == [3, "camera", "elsewhere"]
+    assert named(head(a, near), head(near, a), head(far, near)) == [2, 1, 2]
+
+
+def test_an_unsure_tiny_or_unseen_head_has_no_target():
+    a, b = (-1, 0, 3), (1, 0, 3)
+    assert named(head(a, b, uncertainty=60), head(b, a, pixels=6), [np.nan] * 8) == ["unknown"] * 3
+
+
+def test_uncertain_ranges_widen_what_counts_as_a_look():
+    a, b, past = (-0.4, 0, 5), (0.4, 0, 5), (0.4, 0, 5.7)
+    assert named(head(a, past, range_error=0.01), head(b, a, range_error=0.01))[0] == "elsewhere"
+    assert named(head(a, past, range_error=0.4), head(b, a, range_error=0.4))[0] == 2
+
+
+def test_the_camera_can_be_left_out():
+    assert named(head((0, 0, 2), (0, 0, 0)), settings=AttentionSettings(camera=False)) == ["elsewhere"]
+
+
+def episodes(*scripts, fps=10, gap_at=None):
+    """Each script has a sign for each frame: a person's number, c for the camera, or a dot."""
+    names = {".": "elsewhere", "c": "camera"}
+    moments = [
+        (
+            i / fps + 5 * (i >= (gap_at or np.inf)),
+            {p: names.get(s) or int(s) for p, s in enumerate(signs, 1)},
+            i == gap_at,
+        )
+        for i, signs in enumerate(zip(*scripts, strict=True))
+    ]
+    return [
+        (e.kind, e.person, e.target, round(e.start * fps), round(e.end * fps)) for e in episodes_of(moments, SETTINGS)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("script", "looks"),
+    [
+        (".22....", []),
+        (".222...", [(2, 1, 4)]),
+        ("222..222", [(2, 0, 8)]),
+        ("222...222", [(2, 0, 3), (2, 6, 9)]),
+        ("2223222ccc", [(2, 0, 7), ("camera", 7, 10)]),
+        ("22232323222", [(2, 0, 11)]),
+        ("22232333333", [(2, 0, 5), (3, 5, 11)]),
+    ],
+)
+def test_looks(script, looks):
+    assert episodes(script) == [("look", 1, *look) for look in looks]
+
+
+def test_one_bad_frame_breaks_no_look_even_at_a_low_rate():
+    assert episodes("22.22..22", fps=3) == [("look", 1, 2, 0, 5), ("look", 1, 2, 7, 9)]
+
+
+def test_downtime_ends_a_look():
+    assert episodes("22222222", gap_at=4) == [("look", 1, 2, 0, 4), ("look", 1, 2, 54, 58)]
+
+
+def test_mutual_and_joint():
+    shared = [e for e in episodes("..22222222", "11111.....", "....222...") if e[0] != "look"]
+    assert shared == [("mutual", 1, 2, 2, 5), ("joint", 1, 2, 4, 7), ("joint", 3, 2, 4, 7)]
+    assert {e[0] for e in episodes("cccc", "cccc")} == {"look"}
+
+
+@given(st.text("234.", max_size=80))
+def test_a_persons_looks_never_overlap_and_end_on_their_target(script):
+    looks = episodes(script)
+    assert all(a[4] <= b[3] for a, b in pairwise(looks))
+    assert all(end - start >= 3 and script[end - 1] == str(target) for _, _, target, start, end in looks)

@@ -1,0 +1,117 @@
+"""Streams and a webcam, through FFmpeg's and OpenCV's real clients."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from support import DEMO, PATIENCE_S, ROOT, eyeline, require
+
+from eyeline.capture import open_source
+from eyeline.config import EyelineError
+from eyeline.session import Session
+
+
+class MotionJpeg(BaseHTTPRequestHandler):
+    """Ten pictures a second, and it hangs up after twelve."""
+
+    def do_GET(self):
+        if not self.path.startswith("/cam"):
+            self.send_error(404)
+            return
+        self.send_response(200)
+        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=next")
+        self.end_headers()
+        jpeg = cv2.imencode(".jpg", np.random.default_rng(0).integers(0, 255, (120, 160, 3), np.uint8))[1].tobytes()
+        with suppress(ConnectionError):
+            for _ in range(12):
+                self.wfile.write(
+                    b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(jpeg), jpeg)
+                )
+                time.sleep(0.1)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def host():
+    with ThreadingHTTPServer(("127.0.0.1", 0), MotionJpeg) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_an_http_stream_reconnects_and_marks_the_gap(host, caplog):
+    with open_source(f"http://me:hunter2@{host}/cam?key=hunter2") as source:
+        frames = []
+        for frame in islice(source, 100):
+            frames.append(frame)
+            if frame.after_gap:
+                break
+    assert source.live and frames[-1].after_gap and frames[-1].time - frames[-2].time > 0.4
+    assert frames[0].image.shape == (120, 160, 3)
+    assert "reconnecting" in caplog.text and "hunter2" not in caplog.text + source.name + source.stem
+
+
+def test_a_refused_stream_is_named_without_its_password(host):
+    with pytest.raises(EyelineError, match="404") as caught:
+        open_source(f"http://me:hunter2@{host}/other")
+    assert "hunter2" not in str(caught.value)
+
+
+def test_an_rtsp_stream_plays():
+    python, probe = Path("/usr/bin/python3"), "import gi; gi.require_version('GstRtspServer', '1.0')"
+    require(
+        python.exists() and not subprocess.run([python, "-c", probe], capture_output=True).returncode,
+        "GStreamer's RTSP server",
+    )
+    with subprocess.Popen([python, ROOT / "tests/support/rtsp_server.py", DEMO], stdout=subprocess.PIPE) as server:
+        try:
+            with open_source(f"rtsp://127.0.0.1:{int(server.stdout.readline())}/room") as source:
+                frames = list(islice(source, 20))
+        finally:
+            server.kill()
+    assert source.live and frames[-1].image.shape == (540, 960, 3)
+    assert (frames[-1].time - frames[5].time) / (frames[-1].number - frames[5].number) == pytest.approx(0.05, abs=0.005)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_webcam_survives_a_pulled_cable_and_ends_cleanly(tmp_path, start, ending):
+    require(sys.platform == "linux" and shutil.which("gcc"), "Linux and gcc")
+    subprocess.run(
+        ["gcc", "-shared", "-fPIC", "-o", tmp_path / "cam.so", ROOT / "tests/support/fake_webcam.c"], check=True
+    )
+    flag = tmp_path / "unplugged"
+    environment = {"LD_PRELOAD": str(tmp_path / "cam.so"), "UNPLUGGED": str(flag)}
+    process = start("live", 42, "--jsonl", "--record", tmp_path / "sessions", environment=environment)
+    lines = map(json.loads, islice(process.stdout, 2000))
+    assert next(lines)["camera"]["width"] == 320
+    flag.touch()
+    assert any(line["type"] == "down" for line in lines)
+    flag.unlink()
+    back = next(lines)
+    assert back["after_gap"] and back["captured"] == pytest.approx(time.time(), abs=PATIENCE_S)
+    process.send_signal(ending)
+    assert "Traceback" not in process.communicate(timeout=PATIENCE_S)[1] and process.returncode == 0
+    with Session(*(tmp_path / "sessions").iterdir()) as session:
+        assert session.manifest.complete and back["frame"] in [moment.number for moment in session if moment.after_gap]
+
+
+def test_a_missing_camera_gets_one_line():
+    result = eyeline("live", 97)
+    assert (
+        result.returncode == 1
+        and result.stderr.startswith("Error: cannot open camera 97")
+        and result.stderr.count("\n") == 1
+    )

@@ -1,0 +1,47 @@
+import re
+
+import pytest
+from support import ROOT
+
+from eyeline.config import EyelineError, Settings, load_settings
+from eyeline.config.settings import setting_names
+
+
+@pytest.mark.parametrize("text", ["[camera]\nfov = 78\n", "\ufeff[Camera]\r\nFOV = 78.0\r\n\r\n", 'camera.fov = "78"'])
+def test_a_file_reads_however_it_was_saved(tmp_path, text):
+    (tmp_path / "s.toml").write_bytes(text.encode())
+    assert load_settings(tmp_path / "s.toml") == Settings(camera={"fov": 78})
+
+
+def test_overrides_win_and_paths_count_from_the_file(tmp_path):
+    (tmp_path / "s.toml").write_text('[camera]\nfov = 78\n[background]\nimage = "room.png"')
+    settings = load_settings(tmp_path / "s.toml", {"camera.fov": "50"})
+    assert (settings.camera.fov, settings.background.image) == (50, tmp_path / "room.png")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[camera]\nfovv = 3", "did you mean camera.fov"),
+        ("fov = 70", "did you mean camera.fov"),
+        ("[camera]\nfov = 700", "camera.fov cannot be 700"),
+        ("[camera]\nfov = nan", "camera.fov cannot be nan"),
+        ("[camera]\nfov = 70,5", "not valid TOML.*line 2"),
+        ("[overlay]\nlayers = ['hats']", "overlay.layers cannot be 'hats'"),
+        ("[page]\ntoken = 'short'", "page.token needs 16"),
+        pytest.param("#" * 2_000_000, "over 1 MB", id="huge"),
+    ],
+)
+def test_a_wrong_setting_is_named(tmp_path, text, message):
+    (tmp_path / "s.toml").write_text(text)
+    with pytest.raises(EyelineError, match=message):
+        load_settings(tmp_path / "s.toml")
+
+
+def test_the_token_is_never_shown_or_stored():
+    settings = Settings(page={"token": "a-secret-of-some-length"})
+    assert "secret" not in repr(settings) + settings.model_dump_json()
+
+
+def test_the_manual_lists_every_setting():
+    assert re.findall(r"^\| `(\w+\.\w+)`", (ROOT / "docs/settings.md").read_text("utf-8"), re.M) == setting_names()
