@@ -58,7 +58,7 @@ def idf1(frames: Iterable[tuple[Boxes, Boxes, Boxes]]) -> float:
 
 
 def judged(people: Sequence[Person], rows: Sequence[Mapping[str, Any]]) -> list[dict[str, float]]:
-    """For each true row of a frame: whether its target was named, and the errors of yaw and position if it was found."""
+    """For each true row of a frame: whether its target was named, and if it was found, its yaw and position errors."""
     seen = [person for person in people if person.head_box]
     true_boxes = [[float(row[f"head_{part}"]) for part in "xywh"] for row in rows]
     pairs = {i: seen[j] for i, j in matches(true_boxes, (person.head_box or () for person in seen), 0.3)}

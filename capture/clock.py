@@ -13,7 +13,7 @@ class Clock:
         self._offset = 0.0
 
     def tick(self, stamp: float | None, assumed_step: float, *, live: bool) -> float:
-        """The next picture's time. `assumed_step` stands in for a bad stamp: live, it is the time that really passed."""
+        """The next picture's time. `assumed_step` stands in for a bad stamp: live, it is the time that passed."""
         assumed = 0.0 if self._time is None else self._time + max(assumed_step, SHORTEST_STEP_S)
         if stamp is None:
             self._time = assumed

@@ -23,6 +23,7 @@ SHORTFALL_S = 0.5
 
 def upright(frame: av.VideoFrame, pixel_aspect: float, converter: VideoReformatter) -> np.ndarray:
     """The frame as a player shows it: with square pixels, and turned and mirrored by its display matrix."""
+    image: np.ndarray
     image = converter.reformat(frame, round(frame.width * pixel_aspect), frame.height, "bgr24", threads=1).to_ndarray()
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is not None:
@@ -100,10 +101,11 @@ class VideoFile(Reader):
 
 
 class VideoStream(VideoFile):
-    """A URL. It is live unless it has a duration, as a file on a web server does."""
+    """A URL. It is live, unless it is a file on a web server, which has a duration."""
 
     def __init__(self, url: str, timeout_s: float) -> None:
         self._url, self._timeout_s, self._container = url, timeout_s, None
+        self.live = not url.startswith("http")
         # Passwords come before the last @, or in the query.
         self.name = re.sub(r"(?s)(?<=://).*@", "", url).partition("?")[0]
         try:
@@ -113,7 +115,7 @@ class VideoStream(VideoFile):
         self.stem = re.sub(r"[^\w.-]+", "-", Path(parts.path).stem or parts.netloc) or "stream"
 
     def _connect(self) -> InputContainer:
-        options = {"rtsp_transport": "tcp", "analyzeduration": "500000"}
+        options = {"analyzeduration": "500000"} | ({"rtsp_transport": "tcp"} if self._url.startswith("rtsp") else {})
         return av.open(self._url, container_options=options, timeout=self._timeout_s)
 
 

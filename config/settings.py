@@ -23,46 +23,46 @@ class Section(BaseModel):
 
 
 class CameraSettings(Section):
-    fov: float | None = Field(None, ge=1, le=170)
+    fov: float | None = Field(default=None, ge=1, le=170)
 
 
 class CaptureSettings(Section):
-    width: int = Field(1280, ge=16, le=8192)
-    height: int = Field(720, ge=16, le=8192)
-    fps: float = Field(30, gt=0, le=1000)
-    timeout: float = Field(5, gt=0, le=600)
+    width: int = Field(default=1280, ge=16, le=8192)
+    height: int = Field(default=720, ge=16, le=8192)
+    fps: float = Field(default=30, gt=0, le=1000)
+    timeout: float = Field(default=5, gt=0, le=600)
 
 
 class BackgroundSettings(Section):
     enabled: bool = True
     image: Path | None = None
-    memory: float = Field(10, gt=0)
+    memory: float = Field(default=10, gt=0)
 
 
 class DetectionSettings(Section):
-    interval: float = Field(0.1, ge=0, le=2)
-    threshold: float = Field(0.42, ge=0.2, le=1)
-    pixels: int = Field(110_592, ge=64 * 64, le=1920 * 1088)
+    interval: float = Field(default=0.1, ge=0, le=2)
+    threshold: float = Field(default=0.42, ge=0.2, le=1)
+    pixels: int = Field(default=110_592, ge=64 * 64, le=1920 * 1088)
 
 
 class TrackingSettings(Section):
-    memory: float = Field(30, ge=0, le=86_400)
+    memory: float = Field(default=30, ge=0, le=86_400)
 
 
 class CutSettings(Section):
     solver: Literal["eyeline", "pymaxflow"] = "eyeline"
-    smoothness: float = Field(3, ge=0, le=100)
-    pixels: int = Field(330_000, ge=64 * 64, le=3840 * 2160)
+    smoothness: float = Field(default=3, ge=0, le=100)
+    pixels: int = Field(default=330_000, ge=64 * 64, le=3840 * 2160)
 
 
 class HeadSettings(Section):
-    height: float = Field(0.26, ge=0.1, le=0.5)
+    height: float = Field(default=0.26, ge=0.1, le=0.5)
 
 
 class AttentionSettings(Section):
-    shortest_look: float = Field(0.3, ge=0)
-    longest_gap: float = Field(0.2, ge=0)
-    tolerance: float = Field(9, ge=1, le=60)
+    shortest_look: float = Field(default=0.3, ge=0)
+    longest_gap: float = Field(default=0.2, ge=0)
+    tolerance: float = Field(default=9, ge=1, le=60)
     camera: bool = True
 
 
@@ -71,8 +71,8 @@ class OverlaySettings(Section):
 
 
 class PageSettings(Section):
-    port: int = Field(0, ge=0, le=65535)
-    token: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]{16,128}$", repr=False, exclude=True)
+    port: int = Field(default=0, ge=0, le=65535)
+    token: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]{16,128}$", repr=False, exclude=True)
     browser: bool = True
 
 

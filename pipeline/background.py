@@ -30,7 +30,7 @@ class Background:
         self._mean = np.zeros((3, *shape), np.float32) if empty is None else empty.astype(np.float32)
         self._variance = np.full(shape, FIRST_VARIANCE, np.float32)
         self._age = np.full(shape, 0 if empty is None else memory_s, np.float32)
-        self._occupied = np.zeros((shape[0] // 2, shape[1] // 2), np.uint8)
+        self._occupied: np.ndarray = np.zeros((shape[0] // 2, shape[1] // 2), np.uint8)
         self._learned: float | None = None
         self.weight = 1.0
         """How far the model fits the scene, from 0 after the camera moved or the light jumped, to 1."""

@@ -33,7 +33,9 @@ class BodyCut:
             odds = cv2.resize(belief.odds[top:bottom, left:right], None, fx=2, fy=2)
             x, y = 2 * left, 2 * top
             unary = _gains(odds, x, y, evidence, weight * ODDS_STEP, planes, before, self._owners, staying)
-            mask = self._solve(unary, *_partings(planes, x, y, *odds.shape, self._smoothness))
+            mask = self._solve(
+                unary, *_partings(planes, x, y, 2 * (bottom - top), 2 * (right - left), self._smoothness)
+            )
             _assign(mask, x, y, belief.owners, owners)
         self._planes, self._owners = planes, owners
         return owners

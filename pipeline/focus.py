@@ -44,7 +44,7 @@ class Focus:
         return [self._view(whole, each) for each in zooms]
 
     def view(self, time: float, boxes: np.ndarray, native_zoom: float) -> View | None:
-        """The view that holds all of (N, 4) boxes, if there are any. `native_zoom` would show the frame's own pixels."""
+        """The view that holds all of (N, 4) boxes, if there are any. `native_zoom` shows the frame's own pixels."""
         settings, overdraft = self._settings, FIRST_OVERDRAFT if self._first else MOST_OVERDRAFT
         self._first, self._due = False, time + settings.interval * EARLY
         if not len(boxes):

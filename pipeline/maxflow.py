@@ -1,8 +1,8 @@
 """Exact minimum cuts of four-connected pixel grids.
 
 The method is Boykov and Kolmogorov's (2004): two search trees grow from the terminals, and are repaired after each
-augmentation. Three things suit it to images. Neighbours are implicit, in a row-major grid with a dead border. Flow is
-first swept along rows and columns, which cancels most specks without any tree. And since every pixel with terminal
+augmentation. Three things suit it to images. Neighbours are implicit, in a row-major grid with a dead border. Flow
+first passes directly between neighbours, which cancels specks without any tree. And since every pixel with terminal
 capacity left is already a root, the search starts only where pixels of different sign meet.
 """
 
@@ -22,8 +22,8 @@ SOURCE, FREE, SINK = 1, 0, -1
 def min_cut(unary: np.ndarray, right: np.ndarray, down: np.ndarray) -> np.ndarray:
     """The boolean mask with the greatest sum of `unary` over its pixels, less the costs along its edge.
 
-    All three are int16 arrays of one shape (H, W). `right` and `down` are the costs, at least 0, of parting a pixel from
-    that neighbour; the last column of `right` and the last row of `down` are unused. Of equally good masks, the
+    All three are int16 arrays of one shape (H, W). `right` and `down` are the costs, at least 0, of parting a pixel
+    from that neighbour; the last column of `right` and the last row of `down` are unused. Of equally good masks, the
     smallest is returned.
     """
     arrays = [np.asarray(array) for array in (unary, right, down)]
@@ -62,7 +62,7 @@ def solve(unary: np.ndarray, right: np.ndarray, down: np.ndarray) -> np.ndarray:
     capacity = block[5 * size : 7 * size].view(np.uint16).reshape(4, size)
     tree, parent, queued, _ = block[7 * size :].view(np.int8).reshape(4, size)
     _load(unary, right, down, excess, capacity)
-    _sweep(excess, capacity, stride)
+    _cancel(excess, capacity, stride)
     count = _plant(excess, capacity, stride, tree, parent, queued, active)
     stamp[:] = 0
     depth[:] = 1
@@ -106,7 +106,7 @@ def _load(unary: np.ndarray, right: np.ndarray, down: np.ndarray, excess: np.nda
 
 
 @kernel
-def _sweep(excess: np.ndarray, capacity: np.ndarray, stride: int) -> None:
+def _cancel(excess: np.ndarray, capacity: np.ndarray, stride: int) -> None:
     """Cancel what neighbours of opposite sign can cancel directly."""
     for p in range(stride, len(excess) - stride):
         here = uint32(p)
@@ -166,7 +166,7 @@ def _search(
     count: int,
     orphans: np.ndarray,
 ) -> None:
-    """Grow, augment and adopt until no path is left. It is one function, since calls here cost a third of the time.
+    """Grow, augment and adopt until no path is left. It is one function, so that no call lies in the inner loop.
 
     `depth` is a node's distance to its root as of the augmentation `stamp`. Both queues are rings, as a node is in each
     at most once. Indices are unsigned to spare the test for negative ones.

@@ -132,7 +132,7 @@ class _Canvas:
         x, y, width, _ = (value * self._zoom for value in person.head_box or person.box)
         roomy = person.box[3] * self._zoom > 110 * self._unit
         targets = [e.target for e in self._scene.episodes if e.kind == "look" and e.person == person.id]
-        text = f"{person.id} \u2192 {targets[0]}" if targets and roomy else str(person.id)
+        text = f"{person.id} \u203a {targets[0]}" if targets and roomy else str(person.id)
         size = round((13 if roomy else 10) * self._unit)
         length = cv2.getTextSize((0, 0), text, (0, 0), self._font, size, 600)[2]
         radius, (height, across) = 0.72 * size, self.image.shape[:2]

@@ -41,7 +41,7 @@ class Stages:
         self._time: float | None = None
 
     def step(self, frame: Frame) -> tuple[list[Track], np.ndarray, np.ndarray]:
-        """The people who are seen, by id; the key of each pixel's track; and each pixel's place in that list, from 1."""
+        """The people who are seen, by id; the key of each pixel's track; and its place in that list, from 1."""
         passed = np.inf if self._time is None else frame.time - self._time
         self._time, background, belief = frame.time, self._background, self._belief
         planes = _planes(resized(frame.image, self._size))
@@ -100,7 +100,7 @@ class Stages:
         """Drop a background that was learned with this person in it, before they were found."""
         part = window(track.box / 2, self._belief.odds.shape)
         known = evidence[::2, ::2][part][(self._belief.owners[part] == track.key) & (self._belief.odds[part] > 0)]
-        if self._background and np.count_nonzero(known < -0.5 / ODDS_STEP) > 0.6 * max(np.count_nonzero(known), 8):
+        if self._background and (known < -0.5 / ODDS_STEP).sum() > 0.6 * (known != 0).sum() + 4:
             part = window(track.box + (-4, -4, 4, 4), evidence.shape)
             self._background.forget(part)
             evidence[part] = 0

@@ -28,7 +28,7 @@ CREATE TABLE masks (frame INTEGER PRIMARY KEY, width, height, runs);
 
 
 class Manifest(BaseModel):
-    """`source` holds no password. `path` is the source's, if it is a file or folder. `complete` is set at a clean end."""
+    """`source` holds no password. `path` is set for a file or folder, and `complete` at a clean end."""
 
     format: int
     eyeline: str

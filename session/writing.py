@@ -37,7 +37,7 @@ class SessionWriter:
             eyeline=version("eyeline"),
             created=datetime.now().astimezone(),
             source=_text(source.name),
-            path=source.path and _text(str(source.path.resolve())),
+            path=_text(str(source.path.resolve())) if source.path else None,
             settings=settings or Settings(),
         )
         self._cameras: dict[Camera, int] = {}

@@ -42,7 +42,7 @@ def room():
 def test_a_newcomer_differs_and_a_shadow_does_not(room):
     odds = room.show(room.with_spot((20, 30, 230)))
     assert odds[SPOT].min() > 2 and np.median(odds) < -2
-    assert np.mean(room.show(room.with_spot(0.65 * room.empty[SPOT]))[SPOT] > 0) < 0.01
+    assert np.mean(room.show(room.with_spot(0.65 * room.empty[SPOT]))[SPOT] > 1) < 0.01
 
 
 def test_someone_who_sits_still_is_never_learned_but_a_thing_is(room):

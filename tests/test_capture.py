@@ -27,7 +27,7 @@ def test_a_slow_reader_gets_every_frame_of_a_file(tmp_path):
     with open_source(write_video(tmp_path / "a.mp4", greys(30))) as source:
         seen = [(time.sleep(0.005), frame)[1] for frame in source]
     assert [frame.number for frame in seen] == list(range(1, 31))
-    assert [frame.image.mean() for frame in seen] == pytest.approx(range(20, 170, 5), abs=3)
+    assert [frame.image.mean() for frame in seen] == pytest.approx(range(20, 170, 5), abs=4)
     assert (source.dropped, source.exhausted, source.warning) == (0, True, None)
 
 

@@ -59,10 +59,10 @@ class PersonSamples:
             return self._framed(rng, self._photos, ground)
         if kind < 0.74:
             shot = self._framed(rng, self._photos if kind < 0.66 else self._rooms, ground)
-            shot = self._crowded(rng, shot, rng.integers(1, 4)) if rng.random() < 0.25 else shot
+            shot = self._crowded(rng, shot, int(rng.integers(1, 4))) if rng.random() < 0.25 else shot
         else:
             nobody = Shot(ground, np.zeros(size[::-1], np.uint8), np.zeros((0, 4)), np.zeros((0, 4)))
-            shot = self._crowded(rng, nobody, rng.integers(0, 8))
+            shot = self._crowded(rng, nobody, int(rng.integers(0, 8)))
         shrink = rng.uniform(1, 2.2) if rng.random() < 0.25 else 1
         return replace(shot, image=degraded(recoloured(shot.image, rng), rng, shrink))
 

@@ -115,7 +115,8 @@ class Studio:
         return mottled(rng, 40 + cloth_colour(rng) * 215, rng.uniform(0.01, 0.2), cells)
 
     def _furniture(self, rng: np.random.Generator) -> list[Mesh]:
-        meshes = table(*rng.uniform(-2, 2, 2), (rng.uniform(0.3, 0.9), rng.uniform(0.3, 0.6)), 0.74, self._texture(rng))
+        x, z = rng.uniform(-2, 2, 2)
+        meshes = table(x, z, (rng.uniform(0.3, 0.9), rng.uniform(0.3, 0.6)), 0.74, self._texture(rng))
         for _ in range(12):
             low = orbit(rng, np.array([0, rng.choice([0, 0, 1.2]), 0]), rng.uniform(3, 7), 0)
             size, texture = rng.uniform([0.1, 0.3, 0.1], [1.2, 1.9, 1.2]), self._texture(rng)

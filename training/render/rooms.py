@@ -13,7 +13,7 @@ from .shapes import block
 def mottled(rng: np.random.Generator, rgb: ArrayLike, strength: float, cells: tuple[int, int] = (32, 32)) -> np.ndarray:
     """A texture of one colour with smooth noise. Unequal `cells` stretch the noise into a grain."""
     noise = cv2.resize(rng.normal(0, strength, cells), (128, 128), interpolation=cv2.INTER_CUBIC)
-    colours = np.clip((1 + noise[..., None]) * rgb, 0, 255)
+    colours = np.clip((1 + noise[..., None]) * np.asarray(rgb), 0, 255)
     return np.dstack([colours, np.full((128, 128), 255)]).astype(np.uint8)
 
 
