@@ -19,7 +19,9 @@ from .console import Stop, Totals, counted, say, terminal
 from .outputs import Recording, deliver
 
 
-def analyze(names: Sequence[str], out: Path, settings: Settings, *, video: bool) -> int:
+def analyze(
+    names: Sequence[str], out: Path, settings: Settings, *, right: str | None = None, video: bool = False
+) -> int:
     """Carries on past a bad source, and returns the exit status."""
     pipeline, failed, stems = Pipeline(settings), False, dict[str, str]()
     usable = []
@@ -40,7 +42,7 @@ def analyze(names: Sequence[str], out: Path, settings: Settings, *, video: bool)
     with terminal() as stop:
         for name in usable:
             try:
-                _analyze(name, out, pipeline, stop, video=video)
+                _analyze(name, right, out, pipeline, stop, video=video)
             except EyelineError as error:
                 say(f"Error: {error}")
                 failed = True
@@ -49,8 +51,8 @@ def analyze(names: Sequence[str], out: Path, settings: Settings, *, video: bool)
     return int(failed)
 
 
-def _analyze(name: str, out: Path, pipeline: Pipeline, stop: Stop, *, video: bool) -> None:
-    with open_source(name, pipeline.settings) as source:
+def _analyze(name: str, right: str | None, out: Path, pipeline: Pipeline, stop: Stop, *, video: bool) -> None:
+    with open_source(name, pipeline.settings, right=right) as source:
         stop.watch(source)
         recording = Recording(out / source.stem, source, pipeline.settings, video=video)
         label, pause = click.format_filename(source.stem), 0.1 if sys.stderr.isatty() else 10

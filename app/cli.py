@@ -12,12 +12,25 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .calibrate import calibrate
+
 if TYPE_CHECKING:
     from ..config import Settings
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path)
-FLAG_SETTINGS = {"fov": "camera.fov", "background": "background.image", "solver": "cut.solver", "port": "page.port"}
+FLAG_SETTINGS = {
+    "fov": "camera.fov",
+    "calibration": "camera.calibration",
+    "height": "camera.height",
+    "tilt": "camera.tilt",
+    "side_by_side": "stereo.side_by_side",
+    "baseline": "stereo.baseline",
+    "depth_scale": "depth.scale",
+    "background": "background.image",
+    "solver": "cut.solver",
+    "port": "page.port",
+}
 
 
 class Commands(click.Group):
@@ -36,6 +49,11 @@ def with_settings(command: Command) -> Command:
     @click.option("--config", type=PATH, metavar="FILE", help="A TOML file of settings.")
     @click.option("--set", "pairs", multiple=True, metavar="NAME=VALUE", help="One setting, as in head.height=0.22.")
     @click.option("--fov", type=float, metavar="DEGREES", help="The camera's horizontal field of view.")
+    @click.option(
+        "--calibration", type=PATH, multiple=True, metavar="FILE", help="The camera's or the rig's calibration."
+    )
+    @click.option("--height", type=float, metavar="METRES", help="The camera's height above the floor.")
+    @click.option("--tilt", type=float, metavar="DEGREES", help="How far the camera points below the horizon.")
     @click.option("--background", type=PATH, metavar="IMAGE", help="A picture of the empty room.")
     @click.option("--solver", metavar="NAME", help="The max-flow solver: eyeline or pymaxflow.")
     @functools.wraps(command)
@@ -43,7 +61,8 @@ def with_settings(command: Command) -> Command:
         from ..config import load_settings
 
         overrides = dict(map(_setting, pairs))
-        overrides |= {name: v for flag, name in FLAG_SETTINGS.items() if (v := options.pop(flag, None)) is not None}
+        flags = {name: options.pop(flag, None) for flag, name in FLAG_SETTINGS.items()}
+        overrides |= {name: value for name, value in flags.items() if value not in (None, ())}
         if options.pop("no_browser", False):
             overrides["page.browser"] = False
         command(settings=load_settings(config, overrides), **options)
@@ -54,6 +73,24 @@ def with_settings(command: Command) -> Command:
 def with_page(command: Command) -> Command:
     port = click.option("--port", type=int, metavar="N", help="The page's port. By default, any free one.")
     return port(click.option("--no-browser", is_flag=True, help="Only print the page's address.")(command))
+
+
+def with_views(command: Command) -> Command:
+    for option in (
+        click.option(
+            "--depth-scale", type=float, metavar="UNITS", help="An RGB-D folder's depth units for each metre."
+        ),
+        click.option("--baseline", type=float, metavar="METRES", help="The distance between a parallel rig's cameras."),
+        click.option("--side-by-side", is_flag=True, default=None, help="Each picture holds the left and right views."),
+        click.option("--right", metavar="SOURCE", help="The right view of a stereo rig."),
+    ):
+        command = option(command)
+    return command
+
+
+def _check_right(sources: tuple[str, ...], right: str | None) -> None:
+    if right is not None and len(sources) > 1:
+        raise click.UsageError("--right goes with one source, the left view")
 
 
 def _setting(pair: str) -> tuple[str, Any]:
@@ -72,9 +109,13 @@ def _setting(pair: str) -> tuple[str, Any]:
 def main() -> None:
     """Who is there, where they are and who looks at whom.
 
-    A SOURCE is a camera number, a video, an image, a folder of images or a stream's URL.
+    A SOURCE is a camera number, a video, an image, a folder of images, a stream's URL, an RGB-D folder, `realsense`, a
+    RealSense recording, or `kinect`.
     """
     logging.basicConfig(format="%(message)s")
+
+
+main.add_command(calibrate)
 
 
 @main.command()
@@ -93,24 +134,28 @@ def demo(out: Path | None, settings: Settings) -> None:
 @click.option("--record", type=PATH, metavar="DIR", help="Store a new session inside this folder.")
 @click.option("--jsonl", is_flag=True, help="Print each scene as a line of JSON.")
 @with_page
+@with_views
 @with_settings
-def live(sources: tuple[str, ...], record: Path | None, jsonl: bool, settings: Settings) -> None:
+def live(sources: tuple[str, ...], right: str | None, record: Path | None, jsonl: bool, settings: Settings) -> None:
     """Watch a source in the browser; camera 0 by default."""
     from .live import live
 
-    live(sources or ("0",), settings, record, jsonl=jsonl)
+    _check_right(sources, right)
+    live(sources or ("0",), settings, record, right=right, jsonl=jsonl)
 
 
 @main.command()
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="Gets a session for each source.")
 @click.option("--video", is_flag=True, help="Also write annotated.mp4 into each session.")
+@with_views
 @with_settings
-def analyze(sources: tuple[str, ...], out: Path, video: bool, settings: Settings) -> None:
+def analyze(sources: tuple[str, ...], right: str | None, out: Path, video: bool, settings: Settings) -> None:
     """Measure every frame, and say who looked at whom."""
     from .analyze import analyze
 
-    sys.exit(analyze(sources, out, settings, video=video))
+    _check_right(sources, right)
+    sys.exit(analyze(sources, out, settings, right=right, video=video))
 
 
 @main.command()
@@ -140,10 +185,10 @@ def export(session: Path, kind: str, out: Path) -> None:
 
 @main.command()
 def devices() -> None:
-    """List the attached cameras."""
-    from ..capture import list_webcams
+    """List the attached cameras and depth sensors."""
+    from ..capture import list_sensors, list_webcams
 
-    lines = [f"{number}  {name}" for number, name in list_webcams().items()]
+    lines = [f"{number}  {name}" for number, name in [*list_webcams().items(), *list_sensors().items()]]
     click.echo(
         "\n".join(lines) or "No camera found. A video, a folder of images or a stream's URL works as a source too."
     )

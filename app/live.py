@@ -19,6 +19,7 @@ import click
 
 from ..capture import Frame, Source, open_source
 from ..config import Settings
+from ..config.settings import CameraSettings, StereoSettings
 from ..pipeline import Pipeline, draw
 from ..session import Session
 from .analyze import summary
@@ -31,11 +32,11 @@ DEMO_CLIP, DEMO_FOV_DEG = Path(__file__).parent / "demo.mp4", 62.0
 BROWSER_WAIT_S, POLL_S = 8.0, 0.1
 
 
-def live(names: Sequence[str], settings: Settings, record: Path | None, *, jsonl: bool) -> None:
+def live(names: Sequence[str], settings: Settings, record: Path | None, *, right: str | None, jsonl: bool) -> None:
     with ExitStack() as stack:
         stop = stack.enter_context(terminal())
         pipelines = [Pipeline(settings) for _ in names]
-        sources = [stack.enter_context(open_source(name, settings, paced=True)) for name in names]
+        sources = [stack.enter_context(open_source(name, settings, right=right, paced=True)) for name in names]
         stop.watch(*sources)
         feeds = [Feed(source, recording=record is not None) for source in sources]
         outputs: list[list[Output]] = [[feed] for feed in feeds]
@@ -64,7 +65,7 @@ def live(names: Sequence[str], settings: Settings, record: Path | None, *, jsonl
 
 
 def demo(out: Path | None, settings: Settings) -> None:
-    settings = settings.model_copy(update={"camera": settings.camera.model_copy(update={"fov": DEMO_FOV_DEG})})
+    settings = settings.model_copy(update={"camera": CameraSettings(fov=DEMO_FOV_DEG), "stereo": StereoSettings()})
     folder = _unused(out / "demo" if out else Path("eyeline-demo"))
     with terminal() as stop, open_source(DEMO_CLIP, settings) as source:
         stop.watch(source)

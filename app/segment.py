@@ -11,7 +11,9 @@ import click
 import cv2
 
 from ..capture import Frame, read_image
+from ..capture.geometry import Geometry
 from ..capture.images import images_in
+from ..capture.reader import Picture
 from ..config import EyelineError, Settings
 from ..pipeline import Episode, Pipeline, Scene, draw
 from ..pipeline.attention import ELSEWHERE, UNKNOWN
@@ -25,10 +27,12 @@ SUFFIXES = (".png", ".json", ".overlay.jpg")
 def segment(paths: Sequence[Path], out: Path, settings: Settings) -> int:
     """Carries on past a bad image, and returns the exit status."""
     images, pipeline, failed = _images(paths, out), Pipeline(settings), False
+    geometry = Geometry(settings)
     with terminal() as stop:
         for path in images:
             try:
-                (scene,) = pipeline.run([Frame.from_image(read_image(path), fov=settings.camera.fov)])
+                image = read_image(path)
+                (scene,) = pipeline.run([Frame(image, 1, 0.0, geometry(Picture(image, None))[0])])
             except EyelineError as error:
                 say(f"Error: {error}")
                 failed = True

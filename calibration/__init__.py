@@ -1,5 +1,6 @@
-"""Cameras and their geometry."""
+"""Cameras, stereo rigs and their calibration."""
 
-from .camera import Camera
+from .camera import Camera, Rig
+from .files import load_calibration
 
-__all__ = ["Camera"]
+__all__ = ["Camera", "Rig", "load_calibration"]

@@ -1,18 +1,25 @@
-"""The pinhole camera. Its frame has x to the right, y down and z forward; the image's corner is (0, 0)."""
+"""Cameras and stereo rigs. A camera's frame has x to the right, y down and z forward."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 USUAL_FOV_DEG = 65.0  # Across the image's longer side: between a 4:3 and a 16:9 webcam.
+UNDISTORTING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
+Vector = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
 class Camera:
-    """Image size, focal lengths and principal point, all in pixels."""
+    """Image size, focal lengths and principal point, all in pixels.
+
+    The image's corner is (0, 0), so `cx` and `cy` are 0.5 more than OpenCV's. `distortion` holds OpenCV's coefficients:
+    none, or 4, 5, 8, 12 or 14 of its usual model, or with `fisheye` the 4 of that model.
+    """
 
     width: int
     height: int
@@ -20,6 +27,8 @@ class Camera:
     fy: float
     cx: float
     cy: float
+    distortion: tuple[float, ...] = ()
+    fisheye: bool = False
 
     @classmethod
     def from_fov(cls, width: int, height: int, fov_deg: float | None = None) -> Camera:
@@ -29,11 +38,57 @@ class Camera:
         return cls(width, height, focal, focal, width / 2, height / 2)
 
     @property
+    def matrix(self) -> np.ndarray:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
+
+    @property
     def fov_deg(self) -> float:
-        return math.degrees(math.atan(self.cx / self.fx) + math.atan((self.width - self.cx) / self.fx))
+        left, right = self.unproject(np.array([[0, self.cy], [self.width, self.cy]]))[:, 0]
+        return math.degrees(math.atan(right) - math.atan(left))
+
+    def scaled(self, width: int, height: int) -> Camera:
+        """The same camera, for its whole image at another size."""
+        x, y = width / self.width, height / self.height
+        return replace(self, width=width, height=height, fx=self.fx * x, fy=self.fy * y, cx=self.cx * x, cy=self.cy * y)
 
     def unproject(self, pixels: np.ndarray) -> np.ndarray:
         """The points at z = 1 that (N, 2) pixels show."""
         points = np.ones((len(pixels), 3))
-        points[:, :2] = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
+        if len(pixels) and (self.fisheye or any(self.distortion)):
+            undistort = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
+            given = np.ascontiguousarray(pixels, float)[:, None]
+            points[:, :2] = undistort(given, self.matrix, np.array(self.distortion), criteria=UNDISTORTING).reshape(
+                -1, 2
+            )
+        else:
+            points[:, :2] = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
         return points
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """The pixels that show (N, 3) points in front of the camera."""
+        if len(points) and (self.fisheye or any(self.distortion)):
+            project = cv2.fisheye.projectPoints if self.fisheye else cv2.projectPoints
+            given, still = np.ascontiguousarray(points, float)[:, None], np.zeros(3)
+            return project(given, still, still, self.matrix, np.array(self.distortion))[0].reshape(-1, 2)
+        return points[:, :2] / points[:, 2:] * (self.fx, self.fy) + (self.cx, self.cy)
+
+
+@dataclass(frozen=True)
+class Rig:
+    """Two cameras. As in OpenCV, a point p of the left one's frame is at R p + `translation` metres in the right one's.
+
+    `rotation` is R's axis times its angle in radians. A parallel rig has the translation (-baseline, 0, 0).
+    """
+
+    left: Camera
+    right: Camera
+    rotation: Vector
+    translation: Vector
+
+    @classmethod
+    def parallel(cls, camera: Camera, baseline_m: float) -> Rig:
+        return cls(camera, camera, (0.0, 0.0, 0.0), (-baseline_m, 0.0, 0.0))
+
+    @property
+    def baseline_m(self) -> float:
+        return math.hypot(*self.translation)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..calibration import Camera
+from ..calibration import Camera, Rig
 from ..config import EyelineError
 
 MOST_PIXELS = 120_000_000
@@ -18,6 +18,8 @@ class Frame:
 
     `number` counts from 1, dropped frames included. `time` is in seconds from the source's first frame. `captured` is
     the Unix time at which a live source delivered it. `after_gap` says that the source was down just before.
+    A stereo frame has the `right` view as it was taken, and the `rig`. `depth` has a float32 for each pixel of the
+    image: metres along the optical axis, or NaN where the sensor has no reading.
     """
 
     image: np.ndarray
@@ -26,6 +28,9 @@ class Frame:
     camera: Camera
     captured: float | None = None
     after_gap: bool = False
+    right: np.ndarray | None = None
+    rig: Rig | None = None
+    depth: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         image = self.image
@@ -33,6 +38,11 @@ class Frame:
             raise EyelineError("an image must be a NumPy array of uint8 with the shape (height, width, 3)")
         if image.size > 3 * MOST_PIXELS:
             raise EyelineError(f"{image.shape[1]}x{image.shape[0]} is over the limit of {MOST_PIXELS:,} pixels")
+        if self.depth is not None and (self.depth.dtype != np.float32 or self.depth.shape != image.shape[:2]):
+            raise EyelineError("depth must be a NumPy array of float32 with the image's height and width")
+        right_shape = self.rig and (self.rig.right.height, self.rig.right.width, 3)
+        if right_shape != (None if self.right is None else self.right.shape):
+            raise EyelineError("a right view needs a rig whose right camera has its size")
 
     @classmethod
     def from_image(cls, image: np.ndarray, number: int = 1, time: float = 0.0, fov: float | None = None) -> Frame:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from functools import partial
 from pathlib import Path
 
-from ..calibration import Camera
 from ..config import EyelineError, Settings
+from .geometry import Geometry
 from .images import SUFFIXES, Images
 from .reader import Reader
+from .sensors import depth_reader
 from .source import Source
+from .stereo import Paired, SideBySide
 from .video import VideoFile, VideoStream
 from .webcam import Webcam
 
@@ -19,13 +20,30 @@ SourceName = int | str | os.PathLike[str]
 SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "srt", "tcp", "udp")
 
 
-def open_source(source: SourceName, settings: Settings | None = None, *, paced: bool = False) -> Source:
-    """Open a camera by its number, a video, an image, a folder of images or a stream's URL.
+def open_source(
+    source: SourceName, settings: Settings | None = None, *, right: SourceName | None = None, paced: bool = False
+) -> Source:
+    """Open a camera by its number, a video, an image, a folder of images, a stream's URL or a depth source.
 
-    With `paced`, a file plays at its own speed and drops frames as a camera would. Raises `EyelineError`.
+    `right` is the other view of a stereo rig. With `paced`, a file plays at its own speed and drops frames as a camera
+    would. Raises `EyelineError`.
     """
     settings = settings or Settings()
-    return Source(reader_for(source, settings), partial(Camera.from_fov, fov_deg=settings.camera.fov), paced=paced)
+    stereo = right is not None or settings.stereo.side_by_side
+    return Source(views_of(source, right, settings), Geometry(settings, stereo=stereo), paced=paced)
+
+
+def views_of(source: SourceName, right: SourceName | None, settings: Settings) -> Reader:
+    """The reader, not yet opened, for one view or both."""
+    reader = reader_for(source, settings)
+    if right is None:
+        return SideBySide(reader) if settings.stereo.side_by_side else reader
+    if settings.stereo.side_by_side:
+        raise EyelineError("give either --right or --side-by-side, not both")
+    other = reader_for(right, settings)
+    if str(source) == str(right) or (reader.path and other.path and reader.path.samefile(other.path)):
+        raise EyelineError(f"{reader.name} is given as both views; if it holds both, use --side-by-side")
+    return Paired(reader, other)
 
 
 def reader_for(source: SourceName, settings: Settings) -> Reader:
@@ -38,6 +56,8 @@ def reader_for(source: SourceName, settings: Settings) -> Reader:
             return VideoStream(url[1].lower() + str(source)[url.end(1) :], settings.capture.timeout)
     path = Path(str(source))
     try:
+        if reader := depth_reader(str(source), settings):
+            return reader
         size = path.stat().st_size
         if path.is_file() and not size:
             raise EyelineError(f"cannot open {path}: the file is empty")

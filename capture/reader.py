@@ -9,13 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
+from ..calibration import Camera
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """An upright BGR image, and the device's or file's time for it in seconds from any origin, if it has one."""
+    """An upright BGR image, and the device's or file's time for it in seconds from any origin, if it has one.
+
+    `depth` is as `Frame` has it. `camera` is the colour camera, if the device knows it.
+    """
 
     image: np.ndarray
     stamp: float | None
+    right: np.ndarray | None = None
+    depth: np.ndarray | None = None
+    camera: Camera | None = None
 
 
 class Reader(ABC):

@@ -6,15 +6,15 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from ..calibration import Camera
 from ..config import EyelineError
 from .clock import Clock
 from .frame import Frame
+from .geometry import Geometry
 from .reader import Reader
 
 QUEUE_LENGTH = 4
@@ -32,13 +32,13 @@ class Source:
     others. A live source that fails is opened again until it works, and `trouble` says meanwhile what is wrong.
     """
 
-    def __init__(self, reader: Reader, camera: Callable[[int, int], Camera], *, paced: bool = False) -> None:
+    def __init__(self, reader: Reader, geometry: Geometry, *, paced: bool = False) -> None:
         reader.open()
         self.dropped = 0
         self.exhausted = False
         """Whether the last frame of a file has been handed out."""
         self.trouble: str | None = None
-        self._reader, self._camera, self._paced = reader, camera, paced and not reader.live
+        self._reader, self._geometry, self._paced = reader, geometry, paced and not reader.live
         self._frames: deque[Frame] = deque()
         self._changed = threading.Condition()
         self._stopping = self._ended = False
@@ -147,9 +147,11 @@ class Source:
                     if self.trouble:
                         log.warning("%s is back", reader.name)
                         self.trouble, retry_s = None, FIRST_RETRY_S
-                    camera = self._camera(*picture.image.shape[1::-1])
+                    camera, rig = self._geometry(picture)
                     captured = time.time() if reader.live or self._paced else None
-                    self._put(Frame(picture.image, number, at, camera, captured, after_gap))
+                    self._put(
+                        Frame(picture.image, number, at, camera, captured, after_gap, picture.right, rig, picture.depth)
+                    )
                 if reader.live:
                     raise EyelineError(f"{reader.name} ended")
                 return

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from .errors import EyelineError
 
@@ -24,6 +24,24 @@ class Section(BaseModel):
 
 class CameraSettings(Section):
     fov: float | None = Field(default=None, ge=1, le=170)
+    calibration: tuple[Path, ...] = Field(default=(), max_length=2)
+    units: Literal["m", "cm", "mm"] | None = None
+    height: float | None = Field(default=None, gt=0, le=100)
+    tilt: float | None = Field(default=None, ge=-60, le=90)
+
+    @field_validator("calibration", mode="before")
+    @classmethod
+    def _one_or_two(cls, files: Any) -> Any:
+        return (files,) if isinstance(files, str | os.PathLike) else files
+
+
+class StereoSettings(Section):
+    side_by_side: bool = False
+    baseline: float | None = Field(default=None, ge=0.005, le=5)
+
+
+class DepthSettings(Section):
+    scale: float | None = Field(default=None, gt=0, le=1e6)
 
 
 class CaptureSettings(Section):
@@ -80,6 +98,8 @@ class Settings(Section):
     """All settings, by section: `Settings(camera={"fov": 78})`."""
 
     camera: CameraSettings = CameraSettings()
+    stereo: StereoSettings = StereoSettings()
+    depth: DepthSettings = DepthSettings()
     capture: CaptureSettings = CaptureSettings()
     background: BackgroundSettings = BackgroundSettings()
     detection: DetectionSettings = DetectionSettings()
@@ -140,7 +160,9 @@ def _read(file: Path) -> dict[str, Any]:
             if name.lower() in values:
                 raise EyelineError(f"{file} sets {name.lower()} twice")
             values[name.lower()] = value
-    for name in ("background.image",):
-        if isinstance(values.get(name), str):
+    for name in values.keys() & {"background.image", "camera.calibration"}:
+        if isinstance(values[name], str):
             values[name] = file.parent / values[name]
+        elif isinstance(values[name], list):
+            values[name] = [file.parent / str(each) for each in values[name]]
     return values

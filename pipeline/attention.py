@@ -31,7 +31,7 @@ def direction(x: float, y: float, z: float, yaw: float, pitch: float) -> tuple[f
 
 
 def targets(ids: Sequence[int], heads: np.ndarray, settings: AttentionSettings) -> list[tuple[Target, float]]:
-    """Each target, and its probability. `heads` has the `COLUMNS`, with NaN for an unseen head."""
+    """Each target, and its probability. `heads` has the `COLUMNS`, and NaN where unseen."""
     names: list[Target] = [*ids, CAMERA, ELSEWHERE]
     chances = _chances(heads, settings.tolerance, CAMERA_PRIOR * settings.camera)
     best = zip(chances.argmax(axis=1).tolist(), chances.max(axis=1).tolist(), strict=True)

@@ -20,7 +20,7 @@ PERSON_COLUMNS = (
     *("ellipse_x", "ellipse_y", "ellipse_rx", "ellipse_ry", "ellipse_support"),
 )
 SCHEMA = f"""
-CREATE TABLE cameras (id INTEGER PRIMARY KEY, width, height, fx, fy, cx, cy);
+CREATE TABLE cameras (id INTEGER PRIMARY KEY, width, height, fx, fy, cx, cy, distortion, fisheye);
 CREATE TABLE frames (frame INTEGER PRIMARY KEY, time, captured, after_gap, camera REFERENCES cameras);
 CREATE TABLE people (frame, {", ".join(PERSON_COLUMNS)}, PRIMARY KEY (frame, person)) WITHOUT ROWID;
 CREATE TABLE masks (frame INTEGER PRIMARY KEY, width, height, runs);

@@ -55,7 +55,12 @@ class Session:
             self.manifest = Manifest.model_validate(stored)
             self._database = sqlite3.connect(f"{(self.folder / DATABASE).resolve().as_uri()}?mode=ro", uri=True)
             self._database.execute("BEGIN")
-            self._cameras = {key: Camera(*rest) for key, *rest in self._database.execute("SELECT * FROM cameras")}
+            self._cameras = {
+                key: Camera(width, height, fx, fy, cx, cy, tuple(json.loads(distortion)), bool(fisheye))
+                for key, width, height, fx, fy, cx, cy, distortion, fisheye in self._database.execute(
+                    "SELECT * FROM cameras"
+                )
+            }
 
     def __iter__(self) -> Iterator[Moment]:
         rows = self.rows("frame", "time", "captured", "after_gap", "camera", *PERSON_COLUMNS)

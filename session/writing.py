@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sqlite3
 import time
@@ -56,7 +57,8 @@ class SessionWriter:
         with self._writing():
             if scene.camera not in self._cameras:
                 self._cameras[scene.camera] = key = len(self._cameras) + 1
-                run("INSERT INTO cameras VALUES (?, ?, ?, ?, ?, ?, ?)", (key, *astuple(scene.camera)))
+                *pinhole, distortion, fisheye = astuple(scene.camera)
+                run(f"INSERT INTO cameras VALUES (?{', ?' * 8})", (key, *pinhole, json.dumps(distortion), fisheye))
             camera = self._cameras[scene.camera]
             run(
                 "INSERT INTO frames VALUES (?, ?, ?, ?, ?)",
