@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from . import cut, speed, stills, videos
+from . import cut, positions, speed, stills, videos
 
 PARTS = {
     "masks": stills.masks,
@@ -13,7 +13,8 @@ PARTS = {
     "yaw": stills.yaw,
     "foreground": videos.foreground,
     "tracking": videos.tracking,
-    "attention": videos.attention,
+    "attention": positions.attention,
+    "positions": positions.real,
     "cut": cut.report,
     "speed": speed.report,
 }

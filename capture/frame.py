@@ -19,7 +19,8 @@ class Frame:
     `number` counts from 1, dropped frames included. `time` is in seconds from the source's first frame. `captured` is
     the Unix time at which a live source delivered it. `after_gap` says that the source was down just before.
     A stereo frame has the `right` view as it was taken, and the `rig`. `depth` has a float32 for each pixel of the
-    image: metres along the optical axis, or NaN where the sensor has no reading.
+    image: metres along the optical axis, or NaN where the sensor has no reading. `depth_scale` is set when those metres
+    rest on a stated number of units for each, which may be wrong.
     """
 
     image: np.ndarray
@@ -31,6 +32,7 @@ class Frame:
     right: np.ndarray | None = None
     rig: Rig | None = None
     depth: np.ndarray | None = None
+    depth_scale: float | None = None
 
     def __post_init__(self) -> None:
         image = self.image

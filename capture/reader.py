@@ -16,7 +16,7 @@ from ..calibration import Camera
 class Picture:
     """An upright BGR image, and the device's or file's time for it in seconds from any origin, if it has one.
 
-    `depth` is as `Frame` has it. `camera` is the colour camera, if the device knows it.
+    `depth` and `depth_scale` are as `Frame` has them. `camera` is the colour camera, if the device knows it.
     """
 
     image: np.ndarray
@@ -24,6 +24,7 @@ class Picture:
     right: np.ndarray | None = None
     depth: np.ndarray | None = None
     camera: Camera | None = None
+    depth_scale: float | None = None
 
 
 class Reader(ABC):

@@ -150,7 +150,18 @@ class Source:
                     camera, rig = self._geometry(picture)
                     captured = time.time() if reader.live or self._paced else None
                     self._put(
-                        Frame(picture.image, number, at, camera, captured, after_gap, picture.right, rig, picture.depth)
+                        Frame(
+                            picture.image,
+                            number,
+                            at,
+                            camera,
+                            captured,
+                            after_gap,
+                            picture.right,
+                            rig,
+                            picture.depth,
+                            picture.depth_scale,
+                        )
                     )
                 if reader.live:
                     raise EyelineError(f"{reader.name} ended")

@@ -40,7 +40,7 @@ def targets(ids: Sequence[int], heads: np.ndarray, settings: AttentionSettings) 
 
 @kernel
 def _chances(heads: np.ndarray, tolerance: float, camera_prior: float) -> np.ndarray:
-    """A row for each looker, with a column for each person, the camera and elsewhere. It is 0 where nothing is known."""
+    """A row for each looker, with a column for each person, the camera and elsewhere. All 0 means unknown."""
     count = len(heads)
     chances = np.zeros((count, count + 2))
     for i in range(count):

@@ -30,31 +30,31 @@ class Background:
         self._mean = np.zeros((3, *shape), np.float32) if empty is None else empty.astype(np.float32)
         self._variance = np.full(shape, FIRST_VARIANCE, np.float32)
         self._age = np.full(shape, 0 if empty is None else memory_s, np.float32)
-        self._occupied: np.ndarray = np.zeros((shape[0] // 2, shape[1] // 2), np.uint8)
+        self.occupied: np.ndarray = np.zeros((shape[0] // 2, shape[1] // 2), np.uint8)
         self._learned: float | None = None
         self.weight = 1.0
         """How far the model fits the scene, from 0 after the camera moved or the light jumped, to 1."""
 
     def evidence(self, planes: np.ndarray) -> np.ndarray:
         """The log-odds of foreground in `ODDS_STEP`s, as int8: 0 where the background is unknown."""
-        gain = _gain(planes, self._mean, self._age, self._occupied)
+        gain = _gain(planes, self._mean, self._age, self.occupied)
         if abs(gain - 1).max() > 0.008:  # Exposure changes also what people hide.
             self._mean *= gain[:, None, None]
         evidence = _compare(planes, self._mean, self._variance, self._age)
-        free = evidence[::8, ::8][self._occupied[::4, ::4] == 0]
+        free = evidence[::8, ::8][self.occupied[::4, ::4] == 0]
         differing = np.count_nonzero(free > 1 / ODDS_STEP) / max(np.count_nonzero(free), 0.2 * free.size, 1)
         self.weight = min(max(float(UPSET - differing) / (UPSET - CALM), 0.0), 1.0)
         return evidence
 
     def learn(self, planes: np.ndarray, time: float, occupied: np.ndarray) -> None:
         """`occupied`, at half size, is not 0 where someone may be."""
-        self._occupied = cv2.dilate(occupied, np.ones((5, 5), np.uint8))
+        self.occupied = cv2.dilate(occupied, np.ones((5, 5), np.uint8))
         if self.weight == 0:
             self._age[:] = 0
         passed = LEARNING_STEP_S if self._learned is None else time - self._learned
         if passed >= LEARNING_STEP_S:
             self._learned = time
-            _learn(planes, self._occupied, self._mean, self._variance, self._age, min(passed, 0.5), self._memory_s)
+            _learn(planes, self.occupied, self._mean, self._variance, self._age, min(passed, 0.5), self._memory_s)
 
     def forget(self, part: tuple[slice, slice]) -> None:
         self._age[part] = 0

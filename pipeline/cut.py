@@ -1,4 +1,4 @@
-"""The graph cut in which the evidence meets: the person net, the background and the previous mask."""
+"""The graph cut in which the evidence meets: the person net, the background, depth and the previous mask."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from numba import float32, int32
 from ..config.settings import CutSettings
 from .background import ODDS_STEP
 from .belief import SURE, Belief
+from .depth import DepthCue
 from .jit import kernel
 from .maxflow import pymaxflow_cut, solve
 
@@ -25,17 +26,20 @@ class BodyCut:
         self._planes: np.ndarray | None = None
         self._owners = np.zeros(size[::-1], np.int32)
 
-    def __call__(self, planes: np.ndarray, belief: Belief, evidence: np.ndarray, weight: float) -> np.ndarray:
+    def __call__(
+        self, planes: np.ndarray, belief: Belief, evidence: np.ndarray, weight: float, depth: DepthCue | None
+    ) -> np.ndarray:
         """The key of each pixel's track, or 0. `evidence` is the background's, and counts `weight` times."""
         owners = np.zeros_like(self._owners)
         before, staying = (planes, 0.0) if self._planes is None else (self._planes, STAYING)
         for left, top, right, bottom in _windows(belief.odds):
             odds = cv2.resize(belief.odds[top:bottom, left:right], None, fx=2, fy=2)
             x, y = 2 * left, 2 * top
+            partings = _partings(planes, x, y, 2 * (bottom - top), 2 * (right - left), self._smoothness)
+            if depth:
+                depth.add(x, y, odds, *partings)
             unary = _gains(odds, x, y, evidence, weight * ODDS_STEP, planes, before, self._owners, staying)
-            mask = self._solve(
-                unary, *_partings(planes, x, y, 2 * (bottom - top), 2 * (right - left), self._smoothness)
-            )
+            mask = self._solve(unary, *partings)
             _assign(mask, x, y, belief.owners, owners)
         self._planes, self._owners = planes, owners
         return owners

@@ -8,6 +8,8 @@ from ..capture import Frame, read_image
 from ..config import EyelineError, Settings
 from .describe import describe
 from .episodes import Looks, with_shared
+from .floor import FloorFinder
+from .locate import Locator
 from .scene import Scene
 from .stages import Stages
 
@@ -18,13 +20,16 @@ class Pipeline:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings = settings or Settings()
         self._empty_room = read_image(settings.background.image) if settings.background.image else None
-        self._looks = Looks(settings.attention)
+        self._start()
+
+    def _start(self) -> None:
+        self._looks, self._floor = Looks(self.settings.attention), FloorFinder(self.settings.camera)
+        self._locate, self._time = Locator(self.settings.head.height), -float("inf")
         self._stages: Stages | None = None
-        self._time = -float("inf")
 
     def run(self, source: Iterable[Frame]) -> Iterator[Scene]:
         """A scene for each frame of a source. Ids and the background start anew with each call."""
-        self._looks, self._stages, self._time = Looks(self.settings.attention), None, -float("inf")
+        self._start()
         return map(self.process, source)
 
     def process(self, frame: Frame) -> Scene:
@@ -37,7 +42,8 @@ class Pipeline:
             self._stages = Stages(size, self.settings, None if self._stages else self._empty_room, first_id)
         tracks, owners, labels = self._stages.step(frame)
         labels.flags.writeable = False
-        people = describe(tracks, owners, frame.camera, self.settings)
+        people = describe(tracks, self._locate(frame, tracks, owners), owners, frame.camera, self.settings.attention)
+        floor = self._floor.update(frame, people, upset=self._stages.upset)
         self._looks.add(frame.time, {person.id: person.target for person in people}, after_gap=frame.after_gap)
         episodes = tuple(with_shared(self._looks.ongoing()))
         return Scene(
@@ -50,4 +56,5 @@ class Pipeline:
             frame.image,
             frame.captured,
             frame.after_gap,
+            floor,
         )

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..calibration import Camera
+from ..calibration.camera import Vector
+from ..calibration.floor import Floor
 from ..config import Settings
 from .attention import UNKNOWN, Target, direction
 from .episodes import Episode, episodes_of
@@ -16,7 +18,6 @@ from .orientation import facing
 from .sizes import enlarged
 
 Box = tuple[float, float, float, float]
-Vector = tuple[float, float, float]
 
 
 class Ellipse(NamedTuple):
@@ -76,6 +77,7 @@ class Scene:
     image: np.ndarray
     captured: float | None = None
     after_gap: bool = False
+    floor: Floor | None = None
 
     @property
     def mask(self) -> np.ndarray:
@@ -99,6 +101,7 @@ class Scene:
             "captured": self.captured,
             "after_gap": self.after_gap,
             "camera": vars(self.camera),
+            "floor": self.floor and asdict(self.floor) | {"axes": self.floor.axes},
             "people": [person.as_dict() for person in self.people],
             "episodes": [vars(episode) for episode in self.episodes],
         }

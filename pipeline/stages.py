@@ -11,6 +11,7 @@ from .background import ODDS_STEP, Background
 from .belief import Belief
 from .boxes import twice, window
 from .cut import BodyCut
+from .depth import DepthCue
 from .detect import detect
 from .focus import Focus
 from .jit import kernel
@@ -38,7 +39,13 @@ class Stages:
         self._focus, self._belief = Focus(working, settings.detection), Belief(working)
         self._cut = BodyCut(working, settings.cut)
         self.tracker = Tracker(working, settings.detection.threshold, settings.tracking.memory, first_id)
+        self._depth = DepthCue(working, settings.background.memory if settings.background.enabled else None)
         self._time: float | None = None
+
+    @property
+    def upset(self) -> bool:
+        """Whether the camera has just moved, or the light jumped."""
+        return self._background is not None and self._background.weight == 0
 
     def step(self, frame: Frame) -> tuple[list[Track], np.ndarray, np.ndarray]:
         """The people who are seen, by id; the key of each pixel's track; and its place in that list, from 1."""
@@ -49,9 +56,14 @@ class Stages:
         evidence = background.evidence(planes) if background else np.zeros(planes.shape[1:], np.int8)
         if self._focus.due(frame.time):
             self._look(frame, planes, evidence)
-        owners = self._cut(planes, belief, evidence, background.weight if background else 0.0)
+        depth = None if frame.depth is None else self._depth
+        if frame.depth is not None:
+            self._depth.see(frame.depth, belief, [track.key for track in self.tracker.tracks if track.shown])
+        owners = self._cut(planes, belief, evidence, background.weight if background else 0.0, depth)
         if background:
             background.learn(planes, frame.time, belief.suspect | (belief.odds > -1.5) | (owners[::2, ::2] > 0))
+            if depth:
+                depth.learn(frame.time, background.occupied)
         shown = sorted((t for t in self.tracker.tracks if t.shown and t.id), key=lambda track: track.id or 0)
         self._read_heads(frame, shown, passed)
         return shown, owners, _places(owners, np.array([track.key for track in shown], np.int32))
@@ -103,6 +115,7 @@ class Stages:
         if self._background and (known < -0.5 / ODDS_STEP).sum() > 0.6 * (known != 0).sum() + 4:
             part = window(track.box + (-4, -4, 4, 4), evidence.shape)
             self._background.forget(part)
+            self._depth.forget(part)
             evidence[part] = 0
 
     def _read_heads(self, frame: Frame, tracks: list[Track], passed: float) -> None:

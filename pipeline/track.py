@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from .boxes import around, centre, extent, overlaps, twice
 from .detect import Detection, Sighting
+from .distance import Distance
 from .head import Head
 from .jit import kernel
 
@@ -35,6 +36,7 @@ class Track:
     shown: bool = True
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
     head: Head = field(default_factory=Head)
+    distance: Distance = field(default_factory=Distance)
 
     def update(self, found: Detection, colours: np.ndarray, time: float, *, alone: bool) -> None:
         passed = max(time - self.seen, 0.03)

@@ -6,15 +6,17 @@ import csv
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
+from ..calibration.floor import Floor
 from ..config import EyelineError
 from ..pipeline.orientation import facing
-from .format import DATABASE, MANIFEST, PERSON_COLUMNS
+from .format import DATABASE, FLOOR_COLUMNS, MANIFEST, PERSON_COLUMNS
 from .reading import Session
 
 LEADING = ("frame", "time", "person", "x", "y", "z", "yaw", "pitch")
@@ -38,11 +40,15 @@ def _table(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> 
 
 
 def _csv(session: Session, path: Path) -> None:
-    def rows() -> Iterator[tuple[Any, ...]]:
-        for row in session.rows(*LEADING, *TRAILING):
-            yield row[0], round(row[1], 6), *row[2:8], None if row[6] is None else facing(row[6]), *row[8:]
+    floor_of = lru_cache(1)(Floor)
 
-    _table(path, (*LEADING, "facing", *TRAILING), rows())
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for row in session.rows(*LEADING, *TRAILING, *FLOOR_COLUMNS):
+            place = (None,) * 3 if None in (row[3], row[-1]) else floor_of(*row[-4:]).place(row[3:6])
+            derived = None if row[6] is None else facing(row[6]), *(value and round(value, 3) for value in place)
+            yield row[0], round(row[1], 6), *row[2:8], derived[0], *row[8:], *derived[1:]
+
+    _table(path, (*LEADING, "facing", *TRAILING, *FLOOR_COLUMNS, "room_right", "room_forward", "room_up"), rows())
 
 
 def _events(session: Session, path: Path) -> None:

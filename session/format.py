@@ -19,9 +19,12 @@ PERSON_COLUMNS = (
     *("target_probability", "head_x", "head_y", "head_w", "head_h", "box_x", "box_y", "box_w", "box_h", "score"),
     *("ellipse_x", "ellipse_y", "ellipse_rx", "ellipse_ry", "ellipse_support"),
 )
+FLOOR_COLUMNS = ("floor_tilt", "floor_roll", "floor_height", "floor_kind")
 SCHEMA = f"""
 CREATE TABLE cameras (id INTEGER PRIMARY KEY, width, height, fx, fy, cx, cy, distortion, fisheye);
-CREATE TABLE frames (frame INTEGER PRIMARY KEY, time, captured, after_gap, camera REFERENCES cameras);
+CREATE TABLE frames (
+    frame INTEGER PRIMARY KEY, time, captured, after_gap, camera REFERENCES cameras, {", ".join(FLOOR_COLUMNS)}
+);
 CREATE TABLE people (frame, {", ".join(PERSON_COLUMNS)}, PRIMARY KEY (frame, person)) WITHOUT ROWID;
 CREATE TABLE masks (frame INTEGER PRIMARY KEY, width, height, runs);
 """

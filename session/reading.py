@@ -17,11 +17,12 @@ from typing import Any, Self
 import numpy as np
 
 from ..calibration import Camera
+from ..calibration.floor import Floor
 from ..config import EyelineError
 from ..pipeline import Episode, Person
 from ..pipeline.episodes import episodes_of
 from ..pipeline.scene import id_mask
-from .format import DATABASE, MANIFEST, PERSON_COLUMNS, VERSION, Manifest, row_person, unpacked
+from .format import DATABASE, FLOOR_COLUMNS, MANIFEST, PERSON_COLUMNS, VERSION, Manifest, row_person, unpacked
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Moment:
     captured: float | None
     after_gap: bool
     camera: Camera
+    floor: Floor | None
     people: tuple[Person, ...]
 
 
@@ -63,10 +65,18 @@ class Session:
             }
 
     def __iter__(self) -> Iterator[Moment]:
-        rows = self.rows("frame", "time", "captured", "after_gap", "camera", *PERSON_COLUMNS)
-        for (number, time, captured, after_gap, camera), group in groupby(rows, itemgetter(slice(5))):
-            people = tuple(row_person(row[5:]) for row in group if row[5] is not None)
-            yield Moment(number, time, captured, bool(after_gap), self._cameras[camera], people)
+        rows = self.rows("frame", "time", "captured", "after_gap", "camera", *FLOOR_COLUMNS, *PERSON_COLUMNS)
+        for (number, time, captured, after_gap, camera, *floor), group in groupby(rows, itemgetter(slice(9))):
+            people = tuple(row_person(row[9:]) for row in group if row[9] is not None)
+            yield Moment(
+                number,
+                time,
+                captured,
+                bool(after_gap),
+                self._cameras[camera],
+                Floor(*floor) if floor[-1] else None,
+                people,
+            )
 
     def rows(self, *columns: str) -> Iterator[tuple[Any, ...]]:
         """Stored columns: a row for each frame and person, and one with None for the person of a frame with nobody."""

@@ -59,10 +59,10 @@ class SessionWriter:
                 self._cameras[scene.camera] = key = len(self._cameras) + 1
                 *pinhole, distortion, fisheye = astuple(scene.camera)
                 run(f"INSERT INTO cameras VALUES (?{', ?' * 8})", (key, *pinhole, json.dumps(distortion), fisheye))
-            camera = self._cameras[scene.camera]
+            frame = number, scene.time, scene.captured, scene.after_gap, self._cameras[scene.camera]
             run(
-                "INSERT INTO frames VALUES (?, ?, ?, ?, ?)",
-                (number, scene.time, scene.captured, scene.after_gap, camera),
+                f"INSERT INTO frames VALUES (?{', ?' * 8})",
+                frame + (astuple(scene.floor) if scene.floor else (None,) * 4),
             )
             if scene.people:
                 rows = [(number, *person_row(person)) for person in scene.people]

@@ -3,11 +3,10 @@
 import cv2
 import numpy as np
 import pytest
-from support import DEMO, ROOT
+from support import ROOT
 
 from benchmarks.measures import idf1, mask_iou
-from benchmarks.videos import judge_clip
-from eyeline.app.live import DEMO_FOV_DEG
+from benchmarks.positions import judge_clip
 from eyeline.capture import Frame
 from eyeline.config import LAYERS, EyelineError, Settings
 from eyeline.pipeline import Pipeline, draw, find_episodes
@@ -39,7 +38,7 @@ def stage(scenes):
 
 
 def test_the_demo_is_measured_well(scenes):
-    results = judge_clip(DEMO, ROOT / "tests/demo-truth.csv", DEMO_FOV_DEG)
+    results = judge_clip(scenes, ROOT / "tests/demo-truth.csv")
     assert np.mean(results["right"]) > 0.8 and np.mean(results["yaw"]) < 12 and np.median(results["position"]) < 0.1
     assert {person.id for scene in scenes for person in scene.people} == {1, 2, 3, 4}
     assert {(e.person, e.target) for e in find_episodes(scenes) if e.kind == "mutual"} >= {(1, 2), (1, 3), (2, 4)}

@@ -5,6 +5,7 @@ import { drawRoom } from "./room.js";
 import { clock, drawTimeline } from "./timeline.js";
 
 const RETRY_MS = 1500, WORDS_MS = 200;
+const KINDS = { measured: "measured", estimated: "≈ estimated from head size" };
 const byId = (id) => document.getElementById(id);
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const setup = await (await fetch("setup.json")).json();
@@ -67,11 +68,11 @@ function show() {
   byId("delay").textContent = state.delay === null ? "–" : (1000 * state.delay).toFixed(0);
   byId("dropped").textContent = state.dropped.toLocaleString();
   byId("count").textContent = `${scene.people.length} in view at ${clock(scene.time)}`;
-  byId("kind").textContent = scene.people.some((p) => p.position_kind === "estimated") ? "estimated from head size" : "";
+  byId("kind").textContent = [...new Set(scene.people.map((p) => KINDS[p.position_kind]))].filter(Boolean).sort().join(" · ");
   byId("people").replaceChildren(...scene.people.map((person) => personRow(person, scene.episodes)));
 }
 
-function personRow({ id, target, position, facing }, episodes) {
+function personRow({ id, target, position, position_kind: kind, facing }, episodes) {
   const mutual = episodes.find((e) => e.kind === "mutual" && [e.person, e.target].includes(id));
   const look = episodes.find((e) => e.kind === "look" && e.person === id);
   let doing = target === "unknown" ? "direction unsure" : "looks elsewhere";
@@ -80,7 +81,7 @@ function personRow({ id, target, position, facing }, episodes) {
   else if (!position) doing = "head not in view";
   const row = make("li", { className: mutual ? "mutual" : "" }), mark = make("b", { textContent: id });
   mark.style.background = colourOf(id);
-  const where = position ? `${facing} · ${Math.hypot(...position).toFixed(1)} m` : "";
+  const where = position ? `${facing} · ${kind === "estimated" ? "≈ " : ""}${Math.hypot(...position).toFixed(1)} m` : "";
   row.append(mark, make("span", { textContent: doing }), make("small", { textContent: where }));
   return row;
 }

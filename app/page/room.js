@@ -6,14 +6,19 @@ let reach = 0;  // The metres in view. It grows quickly and shrinks slowly, so t
 
 export function drawRoom(canvas, scene) {
   const { pen, width, height } = begin(canvas);
-  const people = scene.people.filter((person) => person.position);
+  // Seen along the floor, if it is known: x is to the right and z forward.
+  const [right, forward] = scene.floor?.axes ?? [[1, 0, 0], [0, 0, 1]];
+  const level = (vector) => [right, [0, 0, 0], forward].map((axis) => axis.reduce((sum, v, i) => sum + v * vector[i], 0));
+  const people = scene.people.filter((person) => person.position).map((person) => ({
+    ...person, position: level(person.position), direction: level(person.direction), share: person.range_error / Math.hypot(...person.position),
+  }));
   const tall = Math.max(height - 34, 1), wide = Math.max(width / 2 - 20, 1);
   const needed = Math.max(1.5, ...people.map(({ position: [x, , z] }) => 1.2 * Math.max(z, Math.abs(x) * tall / wide)));
   reach = reach ? reach + (needed - reach) * (needed > reach ? 0.2 : 0.01) : needed;
   const scale = tall / reach, origin = [width / 2, height - 24];
   const place = ([x, , z]) => [origin[0] + x * scale, origin[1] - z * scale];
   const { cx, fx, width: pixels } = scene.camera;
-  const edges = [-cx, pixels - cx].map((offset) => Math.atan(offset / fx) - Math.PI / 2);
+  const edges = [-cx, pixels - cx].map((offset) => level([offset / fx, 0, 1])).map(([x, , z]) => Math.atan2(x, z) - Math.PI / 2);
 
   wedge(pen, origin, 2 * (width + height), ...edges, "#ffffff09");
   const step = [0.5, 1, 2, 5, 10, 20].find((metres) => reach / metres <= 7) ?? Math.ceil(reach / 50) * 10;
@@ -29,8 +34,8 @@ export function drawRoom(canvas, scene) {
   pen.fillRect(origin[0] - 3, origin[1] - 1, 6, 5);
 
   const places = new Map([["camera", origin], ...people.map((person) => [person.id, place(person.position)])]);
-  for (const { id, position, direction, uncertainty, range_error: error } of people) {
-    const at = places.get(id), share = error / Math.hypot(...position);
+  for (const { id, position, direction, uncertainty, share } of people) {
+    const at = places.get(id);
     line(pen, ...[1 - share, 1 + share].map((factor) => place(position.map((v) => v * factor))), `${colourOf(id)}44`, 7);
     const angle = Math.atan2(-direction[2], direction[0]), half = Math.max(uncertainty, 8) * Math.PI / 180 * 1.3;
     const glow = pen.createRadialGradient(...at, 6, ...at, 70);
@@ -46,6 +51,9 @@ export function drawRoom(canvas, scene) {
     }
   }
   for (const { id } of people) badge(pen, id, ...places.get(id), 11);
+  const { height: up, tilt } = scene.floor ?? {};
+  pen.textAlign = "left";
+  text(pen, scene.floor ? `${up ? `${up.toFixed(1)} m up, ` : ""}${Math.abs(tilt).toFixed(0)}° ${tilt < 0 ? "up" : "down"}` : "taken as level", origin[0] + 16, origin[1] + 9);
 }
 
 function wedge(pen, centre, radius, from, to, fill) {

@@ -1,0 +1,118 @@
+"""The floor, and how to find it among a sensor's points or from people who stand on it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .camera import Vector
+
+PLANE_TRIES, LEAST_FLOOR_SHARE, MOST_BENEATH = 120, 0.04, 0.03
+STEEPEST_DEG, MOST_ROLL_DEG = 65, 20
+HEAD_HEIGHTS_M = (0.85, 2.1)  # Seated to tall. Above a table, heads are lower.
+STATURE_M, STATURE_SPREAD, STRIDE_SPREAD, TOE_M = 1.70, 0.055, 0.025, 0.1
+TILTS, HEIGHTS_M = np.radians(np.arange(-25, 70.1, 0.5)), np.geomspace(0.25, 25, 160)
+USUAL_TILT_DEG, USUAL_TILT_SPREAD_DEG, LARGEST_TILT_ERROR_DEG = 10, 20, 4.5
+
+
+@dataclass(frozen=True)
+class Floor:
+    """The camera points `tilt` degrees below the horizon, leans `roll` degrees to its right, and is `height` metres up.
+
+    `kind` says where that is from: `given`, `depth` or `people`.
+    """
+
+    tilt: float
+    roll: float
+    height: float | None
+    kind: str
+
+    @cached_property
+    def axes(self) -> tuple[Vector, Vector, Vector]:
+        """In the camera's frame: to the right and forward along the floor, and up."""
+        tilt, roll = math.radians(self.tilt), math.radians(self.roll)
+        down, forward = math.cos(tilt), -math.sin(tilt)
+        sin, cos = math.sin(roll), math.cos(roll)
+        return (cos, -sin, 0.0), (forward * sin, forward * cos, down), (-down * sin, -down * cos, forward)
+
+    def place(self, point: Vector) -> tuple[float, float, float | None]:
+        """Metres to the right and forward from the spot below the camera, and above the floor if `height` is known."""
+        right, forward, up = (a * point[0] + b * point[1] + c * point[2] for a, b, c in self.axes)
+        return right, forward, None if self.height is None else self.height + up
+
+
+def floor_from_points(points: np.ndarray, heads: np.ndarray) -> Floor | None:
+    """The best-supported level plane among (N, 3) points that has nothing beneath it and (M, 3) heads well above it."""
+    if len(points) < 50:
+        return None
+    rng = np.random.default_rng(0)
+    low = points[points[:, 1] / points[:, 2] >= np.median(points[:, 1] / points[:, 2])]
+    first = low[rng.integers(len(low), size=PLANE_TRIES)]
+    # The other two points of a try are drawn from near the first, so that all three tend to lie on one surface.
+    others = low[rng.integers(len(low), size=(PLANE_TRIES, 12))] - first[:, None]
+    nearest = np.take_along_axis(others, np.linalg.norm(others, axis=2).argsort(axis=1)[:, :2, None], axis=1)
+    downs = np.cross(nearest[:, 0], nearest[:, 1])
+    downs *= np.sign(downs[:, 1:2]) / (np.linalg.norm(downs, axis=1, keepdims=True) + 1e-12)
+    level = (downs[:, 1] > math.cos(math.radians(STEEPEST_DEG))) & (
+        abs(downs[:, 0]) < math.sin(math.radians(MOST_ROLL_DEG))
+    )
+    downs, heights = downs[level], (downs * first).sum(axis=1)[level]
+    slack = 0.02 + 0.008 * points[:, 2]
+    beneath = (downs @ points.T - heights[:, None]) / slack
+    support = (abs(beneath) < 1).mean(axis=1) * ((beneath > 4).mean(axis=1) < 2 * MOST_BENEATH)
+    for index in support.argsort()[::-1][:3]:
+        off = beneath[index]
+        for _ in range(3):
+            if (on := abs(off) < 1).mean() < LEAST_FLOOR_SHARE or not support[index]:
+                break
+            spreads, directions = np.linalg.eigh(np.cov(points[on].T))
+            down = directions[:, 0] * np.sign(directions[1, 0])
+            height = float(down @ points[on].mean(axis=0))
+            off = (points @ down - height) / slack
+        else:
+            tilt, roll = math.degrees(math.asin(down[2])), math.degrees(math.atan2(down[0], down[1]))
+            above = float(np.median(height - heads @ down)) if len(heads) else HEAD_HEIGHTS_M[0]
+            wide = spreads[1] > 0.15**2 and abs(tilt) < STEEPEST_DEG and abs(roll) < MOST_ROLL_DEG
+            if (
+                wide
+                and (off > 4).mean() < MOST_BENEATH
+                and height > 0.1
+                and HEAD_HEIGHTS_M[0] <= above <= HEAD_HEIGHTS_M[1]
+            ):
+                return Floor(round(tilt, 1), round(roll, 1), round(height, 2), "depth")
+    return None
+
+
+def floor_from_people(people: list[np.ndarray], tilt: float | None = None, height: float | None = None) -> Floor | None:
+    """The tilt and height at which standing people are of usual stature, if they settle it. The camera has no roll.
+
+    Each array is one person's, with a row for each place they stood in: y / z of the top of the head and of the toes,
+    the head's z, and that z's error as a share of it. A `tilt` or `height` that is known is kept.
+    """
+    tilts = TILTS if tilt is None else np.radians([tilt])
+    heights = HEIGHTS_M if height is None else np.array([height])
+    costs = (
+        np.zeros((len(tilts), len(heights)))
+        + ((np.degrees(tilts[:, None]) - USUAL_TILT_DEG) / USUAL_TILT_SPREAD_DEG) ** 2 / 2
+    )
+    for places in people:
+        top, toe, z, error = places.T
+        above, below = (np.clip(tilts[:, None] + np.arctan(slope), -1.5, 1.5) for slope in (top, toe))
+        below = np.maximum(below - TOE_M * np.sin(below) / z / np.hypot(1, toe), 1e-3)
+        # For each metre of the camera's height: the person's stature, and the z of their head.
+        stature = np.log(np.maximum(1 - np.tan(above) / np.tan(below), 1e-3) / STATURE_M)
+        depth = np.log(np.cos(np.arctan(top)) / np.tan(below) / np.cos(above) / z)
+        misfit = (len(places) ** 0.7 * stature.var(axis=1) / STRIDE_SPREAD**2)[:, None]
+        for ratio, spread in ((stature, STATURE_SPREAD), (depth, math.hypot(error.mean(), 0.04))):
+            misfit = misfit + ((ratio.mean(axis=1, keepdims=True) + np.log(heights)) / spread) ** 2
+        costs += (6 + len(places) ** 0.7) / 2 * np.log1p(misfit / 6)  # Heavy tails, for children and wrong boxes.
+    chances = np.exp(costs.min() - costs)
+    chances /= chances.sum()
+    mean = chances.sum(axis=1) @ np.degrees(tilts)
+    if not people or chances.sum(axis=1) @ (np.degrees(tilts) - mean) ** 2 > LARGEST_TILT_ERROR_DEG**2:
+        return None
+    kind = "people" if tilt is None else "given"
+    return Floor(round(float(mean), 1), 0.0, round(float(chances.sum(axis=0) @ heights), 2), kind)

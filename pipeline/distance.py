@@ -1,0 +1,57 @@
+"""How far away one person's head is: as measured while there are measurements, and otherwise from its size."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+SURFACE_M, CHEST_M = 0.08, 0.11  # From what a sensor sees of a head, or of the body below it, to the head's centre.
+LEANING_M = 0.15  # How far that guess from the chest is usually off, as people lean and cameras tilt.
+SIZE_RANGE = (0.5, 1.75)  # Heights that a measurement may imply for a head, as shares of the usual one.
+FRESH_S, STEADY_S, SIZE_S = 0.25, 0.12, 2.0
+HEAD_SIZE_SPREAD, OWN_SIZE_SPREAD, HEAD_ERROR_PX = 0.07, 0.03, 1.2
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A head to measure: its track's key, its box in the frame, its ray at z = 1, and its z if of usual size."""
+
+    key: int
+    box: np.ndarray
+    ray: np.ndarray
+    by_size: float
+
+
+class Measurement(NamedTuple):
+    """The z of a head's centre and its standard deviation, in metres."""
+
+    z: float
+    error: float
+
+
+@dataclass(eq=False)
+class Distance:
+    """`size` is this head's own height as a share of the usual one, once it has been measured."""
+
+    last: Measurement | None = None
+    measured_at: float = -math.inf
+    size: float = 1.0
+    count: int = 0
+
+    def observe(self, found: Measurement, by_size: float, time: float) -> None:
+        """`by_size` is the z at which a usual head would look as large as this one."""
+        passed, self.measured_at, self.count = time - self.measured_at, time, self.count + 1
+        if self.last is not None and passed <= FRESH_S:
+            gain = 1 - math.exp(-passed / STEADY_S - ((found.z - self.last.z) / (3 * found.error)) ** 2)
+            found = Measurement(self.last.z + gain * (found.z - self.last.z), found.error)
+        self.last = found = Measurement(*map(float, found))
+        self.size += (found.z / by_size - self.size) * max(1 / self.count, min(passed / SIZE_S, 0.3))
+
+    def now(self, by_size: float, height_px: float, time: float) -> tuple[Measurement, str]:
+        if self.last is not None and time - self.measured_at <= FRESH_S:
+            return self.last, "measured"
+        share = math.hypot(OWN_SIZE_SPREAD if self.count else HEAD_SIZE_SPREAD, HEAD_ERROR_PX / height_px)
+        return Measurement(by_size * self.size, by_size * self.size * share), "estimated"

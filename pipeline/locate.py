@@ -1,0 +1,59 @@
+"""Head positions in metres: from stereo or depth where they give an answer, and otherwise from the head's size."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..calibration.camera import Vector
+from ..capture import Frame
+from .boxes import centre, twice
+from .depth import DepthGauge
+from .distance import SIZE_RANGE, Subject
+from .stereo import StereoGauge
+from .track import Track
+
+INTERVAL_S = 0.055
+
+
+@dataclass(frozen=True)
+class Location:
+    position: Vector
+    range_error: float
+    kind: str
+
+
+class Locator:
+    def __init__(self, head_height_m: float) -> None:
+        self._head_height_m, self._measured_at = head_height_m, -math.inf
+        self._stereo, self._depth = StereoGauge(), DepthGauge(head_height_m)
+
+    def __call__(self, frame: Frame, tracks: list[Track], owners: np.ndarray) -> dict[Track, Location]:
+        """The location of each track whose head is seen."""
+        camera, scale = frame.camera, np.divide(frame.image.shape[1::-1], owners.shape[::-1])
+        heads = {
+            track: track.head.box * twice(scale) for track in tracks if track.head.found and track.head.box is not None
+        }
+        middles = centre(np.array(list(heads.values())).reshape(-1, 4))
+        half = np.array([(0, track.head.height * scale[1] / 2) for track in heads]).reshape(-1, 2)
+        rays, tops, chins = camera.unproject(np.vstack([middles, middles - half, middles + half])).reshape(3, -1, 3)
+        # Off the axis, a ball looks taller.
+        by_size = self._head_height_m * np.hypot(1, rays[:, 1]) / np.maximum(abs(chins[:, 1] - tops[:, 1]), 1e-6)
+        subjects = [
+            Subject(t.key, box, ray, z) for (t, box), ray, z in zip(heads.items(), rays, by_size.tolist(), strict=True)
+        ]
+        gauge = self._depth if frame.depth is not None else self._stereo if frame.right is not None else None
+        if gauge and (frame.time - self._measured_at >= INTERVAL_S or not all(track.distance.count for track in heads)):
+            self._measured_at = frame.time
+            for track, subject, found in zip(heads, subjects, gauge(frame, subjects, owners), strict=True):
+                if found and SIZE_RANGE[0] < found.z / subject.by_size < SIZE_RANGE[1]:
+                    track.distance.observe(found, subject.by_size, frame.time)
+        locations = {}
+        for track, subject in zip(heads, subjects, strict=True):
+            (z, error), kind = track.distance.now(subject.by_size, track.head.height * scale[1], frame.time)
+            x, y, _ = subject.ray.tolist()
+            position = round(x * z, 3), round(y * z, 3), round(z, 3)
+            locations[track] = Location(position, round(error * math.hypot(x, y, 1), 3), kind)
+        return locations
