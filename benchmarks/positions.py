@@ -69,6 +69,4 @@ def real(data: Path) -> None:
         next((person.yaw for person in scene.people if person.yaw is not None), np.nan) for scene in scenes(turning)
     ]
     errors = angle_error(yaws, true)
-    print(
-        f"yaw beside the body's turn, {turning.name}: {errors.mean():.1f} degrees in the mean, {errors.max():.1f} at most"
-    )
+    print(f"yaw beside the body's turn, {turning.name}: {errors.mean():.1f} degrees, {errors.max():.1f} at most")

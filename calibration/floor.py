@@ -10,8 +10,8 @@ import numpy as np
 
 from .camera import Vector
 
-PLANE_TRIES, LEAST_FLOOR_SHARE, MOST_BENEATH = 120, 0.04, 0.03
-STEEPEST_DEG, MOST_ROLL_DEG = 65, 20
+PLANE_TRIES, LEAST_FLOOR_SHARE, MOST_BENEATH = 16, 0.04, 0.03
+STEEPEST_DEG, MOST_ROLL_DEG = 60, 15
 HEAD_HEIGHTS_M = (0.85, 2.1)  # Seated to tall. Above a table, heads are lower.
 STATURE_M, STATURE_SPREAD, STRIDE_SPREAD, TOE_M = 1.70, 0.055, 0.025, 0.1
 TILTS, HEIGHTS_M = np.radians(np.arange(-25, 70.1, 0.5)), np.geomspace(0.25, 25, 160)
@@ -44,46 +44,34 @@ class Floor:
         return right, forward, None if self.height is None else self.height + up
 
 
-def floor_from_points(points: np.ndarray, heads: np.ndarray) -> Floor | None:
-    """The best-supported level plane among (N, 3) points that has nothing beneath it and (M, 3) heads well above it."""
-    if len(points) < 50:
-        return None
-    rng = np.random.default_rng(0)
-    low = points[points[:, 1] / points[:, 2] >= np.median(points[:, 1] / points[:, 2])]
-    first = low[rng.integers(len(low), size=PLANE_TRIES)]
-    # The other two points of a try are drawn from near the first, so that all three tend to lie on one surface.
-    others = low[rng.integers(len(low), size=(PLANE_TRIES, 12))] - first[:, None]
-    nearest = np.take_along_axis(others, np.linalg.norm(others, axis=2).argsort(axis=1)[:, :2, None], axis=1)
-    downs = np.cross(nearest[:, 0], nearest[:, 1])
-    downs *= np.sign(downs[:, 1:2]) / (np.linalg.norm(downs, axis=1, keepdims=True) + 1e-12)
-    level = (downs[:, 1] > math.cos(math.radians(STEEPEST_DEG))) & (
-        abs(downs[:, 0]) < math.sin(math.radians(MOST_ROLL_DEG))
-    )
-    downs, heights = downs[level], (downs * first).sum(axis=1)[level]
-    slack = 0.02 + 0.008 * points[:, 2]
-    beneath = (downs @ points.T - heights[:, None]) / slack
-    support = (abs(beneath) < 1).mean(axis=1) * ((beneath > 4).mean(axis=1) < 2 * MOST_BENEATH)
-    for index in support.argsort()[::-1][:3]:
-        off = beneath[index]
-        for _ in range(3):
-            if (on := abs(off) < 1).mean() < LEAST_FLOOR_SHARE or not support[index]:
+def floor_from_points(grid: np.ndarray, heads: np.ndarray) -> Floor | None:
+    """The largest nearly level surface that has nothing beneath it and the (M, 3) heads well above it.
+
+    `grid` holds the (H, W, 3) points of a coarse depth map, with NaN for those to leave out.
+    """
+    normals = np.cross(grid[2:, 1:-1] - grid[:-2, 1:-1], grid[1:-1, 2:] - grid[1:-1, :-2]).reshape(-1, 3)
+    lengths = np.linalg.norm(normals, axis=1)
+    points = grid[1:-1, 1:-1].reshape(-1, 3)
+    known = (lengths > 0) & (points[:, 2] > 0)
+    points, normals = points[known], -normals[known] / lengths[known, None]  # They point away from the camera.
+    tries = np.flatnonzero((normals[:, 1] > math.cos(math.radians(STEEPEST_DEG))) & (abs(normals[:, 0]) < 0.35))
+    slack, best, most = 0.02 + 0.008 * points[:, 2], None, max(LEAST_FLOOR_SHARE * len(points), 30)
+    for index in tries[:: len(tries) // PLANE_TRIES + 1]:
+        down, middle = normals[index], points[index]
+        for looseness in (4, 2, 1):
+            on = (abs((points - middle) @ down) < looseness * slack) & (normals @ down > 0.87)
+            if on.sum() < most / 2:
                 break
             spreads, directions = np.linalg.eigh(np.cov(points[on].T))
-            down = directions[:, 0] * np.sign(directions[1, 0])
-            height = float(down @ points[on].mean(axis=0))
-            off = (points @ down - height) / slack
+            down, middle = directions[:, 0] * np.sign(directions[1, 0]), points[on].mean(axis=0)
         else:
+            height, beneath = float(down @ middle), ((points - middle) @ down > 4 * slack).mean()
             tilt, roll = math.degrees(math.asin(down[2])), math.degrees(math.atan2(down[0], down[1]))
-            above = float(np.median(height - heads @ down)) if len(heads) else HEAD_HEIGHTS_M[0]
-            wide = spreads[1] > 0.15**2 and abs(tilt) < STEEPEST_DEG and abs(roll) < MOST_ROLL_DEG
-            if (
-                wide
-                and (off > 4).mean() < MOST_BENEATH
-                and height > 0.1
-                and HEAD_HEIGHTS_M[0] <= above <= HEAD_HEIGHTS_M[1]
-            ):
-                return Floor(round(tilt, 1), round(roll, 1), round(height, 2), "depth")
-    return None
+            level = abs(tilt) < STEEPEST_DEG and abs(roll) < MOST_ROLL_DEG and spreads[1] > 0.15**2
+            above = np.median(height - heads @ down) if len(heads) else HEAD_HEIGHTS_M[0]
+            if on.sum() > most and level and beneath < MOST_BENEATH and HEAD_HEIGHTS_M[0] <= above <= HEAD_HEIGHTS_M[1]:
+                best, most = Floor(round(tilt, 1), round(roll, 1) + 0.0, round(height, 2), "depth"), on.sum()
+    return best
 
 
 def floor_from_people(people: list[np.ndarray], tilt: float | None = None, height: float | None = None) -> Floor | None:

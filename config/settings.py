@@ -59,7 +59,7 @@ class BackgroundSettings(Section):
 
 class DetectionSettings(Section):
     interval: float = Field(default=0.1, ge=0, le=2)
-    threshold: float = Field(default=0.42, ge=0.2, le=1)
+    threshold: float = Field(default=0.55, ge=0.05, le=1)
     pixels: int = Field(default=110_592, ge=64 * 64, le=1920 * 1088)
 
 

@@ -13,7 +13,11 @@ from .nets import run_net
 from .sizes import resized
 
 CELL = 8
-FAINTEST_BODY, FAINTEST_HEAD = 0.14, 0.1
+FAINTEST_BODY, FAINTEST_HEAD = 0.2, 0.1
+# The log-odds that a box is a person, by logistic regression on photographs: a constant, and weights for the net's own
+# log-odds, the logarithm of the box's size, its head's score, and the square of its share inside a likelier box.
+ODDS_WEIGHTS = (-1.5, 2.1, 0.75, 2.4, -1.0)
+USUAL_SIZE, AMPLE_SIZE = 64, 160
 SAME_BODY, VOTING = 0.5, 0.6  # IoU at which two boxes are one body, and at which a cell has a say in its box.
 
 
@@ -27,7 +31,7 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    """`claim` says for each cell of the view how well the box that the cell points to agrees with this one."""
+    """`score` is the chance that it is a person. `claim` says how well each cell of the view points to this box."""
 
     box: np.ndarray
     score: float
@@ -58,20 +62,22 @@ def detect(image: np.ndarray, scale: np.ndarray, view: View) -> Sighting:
     pointed = twice(points) + np.exp(cells[1:5].T.clip(max=6)) * twice(step) * (-1, -1, 1, 1)
     pointed = pointed.clip(twice(view.box[:2]), twice(view.box[2:]))
     chances = expit(cells[[0, 5]])
-    bodies, scores = _bodies(pointed, chances[0], _peaks(chances[0].reshape(grid), FAINTEST_BODY))
+    bodies, origins, inside = _bodies(pointed, chances[0], _peaks(chances[0].reshape(grid), FAINTEST_BODY))
     claims = overlaps(bodies, pointed)
     peaks = _peaks(chances[1].reshape(grid), FAINTEST_HEAD)
     heads = around(points[peaks] + cells[6:8, peaks].T * step, np.exp(cells[8:, peaks].T.clip(max=6)) * step)
-    detections, free = [], np.ones(len(peaks))
-    for box, score, claim in zip(bodies, scores.tolist(), claims, strict=True):
-        best_claim = claims[:, peaks].max(axis=0) + 1e-6
-        fits = free * chances[1, peaks] * claim[peaks] * (claim[peaks] / best_claim) ** 2 * (claim[peaks] > 0.25)
-        if fits.any():
-            best = int(fits.argmax())
-            free[overlaps(heads[best : best + 1], heads)[0] > 0.4] = 0
-            detections.append(Detection(box, score, claim.reshape(grid), heads[best], float(chances[1, peaks[best]])))
-        else:
-            detections.append(Detection(box, score, claim.reshape(grid), None, 0.0))
+    sizes = np.log(np.minimum((extent(bodies) / step).max(axis=1) * CELL, AMPLE_SIZE) / USUAL_SIZE)
+    on_heads = claims[:, peaks]
+    fits = chances[1, peaks] * on_heads * (on_heads / on_heads.max(axis=0, initial=1e-6)) ** 2 * (on_heads > 0.25)
+    detections, apart = [], overlaps(heads, heads) <= 0.4
+    for index, box in enumerate(bodies):
+        head, head_score = None, 0.0
+        if fits[index].any():
+            best = int(fits[index].argmax())
+            head, head_score = heads[best], float(chances[1, peaks[best]])
+            fits *= apart[best]
+        odds = np.dot(ODDS_WEIGHTS, (1, cells[0, origins[index]], sizes[index], head_score, inside[index] ** 2))
+        detections.append(Detection(box, float(expit(odds)), claims[index].reshape(grid), head, head_score))
     return Sighting(view, outputs[1][0, 0], detections)
 
 
@@ -96,17 +102,17 @@ def _peaks(chances: np.ndarray, least: float) -> np.ndarray:
     return found[:count]
 
 
-def _bodies(pointed: np.ndarray, chances: np.ndarray, peaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A box and a score for each peak that repeats no higher one. The box is the mean of the cells that agree."""
+def _bodies(pointed: np.ndarray, chances: np.ndarray, peaks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each peak that repeats no higher one: the mean box of the cells that agree with it, its own cell, and the
+    largest share of that box which lies inside a higher one.
+    """
     voters = chances > FAINTEST_BODY / 2
     votes = (overlaps(pointed[peaks], pointed[voters]) > VOTING) * chances[voters] ** 2
     boxes = votes @ pointed[voters] / (votes.sum(axis=1, keepdims=True) + 1e-12)
     shared, areas = overlaps(boxes, boxes), extent(boxes).prod(axis=1)
     inside = shared / (1 + shared) * (areas + areas[:, None]) / (areas[:, None] + 1e-6)
-    scores, kept = chances[peaks], list[int]()
+    kept: list[int] = []
     for index in range(len(peaks)):
         if areas[index] > 0 and not (shared[index, kept] > SAME_BODY).any():
-            if (inside[index, kept] > 0.85).any():  # A part of a body, more often than someone behind it.
-                scores[index] *= 0.75
             kept.append(index)
-    return boxes[kept], scores[kept]
+    return boxes[kept], peaks[kept], np.tril(inside[np.ix_(kept, kept)], -1).max(axis=1, initial=0)

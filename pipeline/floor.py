@@ -44,7 +44,7 @@ class FloorFinder:
     def _note(self, frame: Frame, person: Person) -> bool:
         """Keep where someone stands whole and upright. Returns whether the place is new."""
         (x, y, width, height), camera = person.box, frame.camera
-        if not (person.head_box and person.position and person.range_error and person.score > 0.5):
+        if not (person.head_box and person.position and person.range_error and person.score > 0.7):
             return False
         whole = min(x, y, camera.width - x - width, camera.height - y - height) > 0.01 * camera.height
         if not (
@@ -66,5 +66,6 @@ class FloorFinder:
 
 def _points(frame: Frame, depth: np.ndarray) -> np.ndarray:
     step = max(round(math.sqrt(depth.size / SAMPLED_POINTS)), 1)
-    rows, columns = np.argwhere(depth[::step, ::step] > 0).T * step
-    return frame.camera.unproject(np.column_stack([columns, rows]) + 0.5) * depth[rows, columns, None]
+    pixels = np.mgrid[: depth.shape[1] : step, : depth.shape[0] : step].T
+    rays = frame.camera.unproject(pixels.reshape(-1, 2) + 0.5).reshape(*pixels.shape[:2], 3)
+    return rays * depth[::step, ::step, None]

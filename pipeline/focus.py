@@ -18,7 +18,7 @@ from .detect import View
 NET_GRID = 32
 SWEEP_S, EARLY = 0.6, 0.8  # A frame that comes a little early still gets the run.
 # Sizes of a body in the net's pixels.
-SMALL, COMFORTABLE, LARGE = 64, 150, 330
+SMALL, COMFORTABLE, LARGE = 64, 140, 250
 MOST_ZOOM = 2.2
 MOST_OVERDRAFT, FIRST_OVERDRAFT = 2.5, 5.0  # Views may be this much over budget for small people, and are then rarer.
 
@@ -54,8 +54,8 @@ class Focus:
         wide = boxes + margins
         region = np.concatenate([wide[:, :2].min(axis=0), wide[:, 2:].max(axis=0)]).clip(0, twice(self._size))
         affordable = math.sqrt(settings.pixels / extent(region).clip(min=8).prod())
-        needed = min(SMALL / sizes.min(), affordable * math.sqrt(overdraft), 1.5 * LARGE / sizes.max())
-        wanted = max(COMFORTABLE / sizes.min(), (LARGE if overdraft == FIRST_OVERDRAFT else 0.7 * LARGE) / sizes.max())
+        needed = min(SMALL / sizes.min(), affordable * math.sqrt(overdraft), 1.4 * LARGE / sizes.max())
+        wanted = max(COMFORTABLE / sizes.min(), (LARGE if overdraft == FIRST_OVERDRAFT else 0.85 * LARGE) / sizes.max())
         zoom = min(max(min(wanted, affordable, LARGE / sizes.max()), needed), MOST_ZOOM * native_zoom)
         view = self._view(region, zoom)
         debt = min(max(math.prod(view.size) / settings.pixels / 1.2, 1), MOST_OVERDRAFT)

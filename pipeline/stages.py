@@ -20,7 +20,7 @@ from .sizes import resized, working_size
 from .track import Track, Tracker
 
 HEAD_INTERVAL_S, HEADS_PER_SECOND = 0.055, 90
-HINT_SCORE = 0.55  # Of the threshold: what a sweep must find for the net to look closer.
+HINT_SCORE = 0.4  # Of the threshold: what a sweep must find for the net to look closer.
 SMALLEST_MOTION = 4  # Its height, at a quarter of the working size.
 
 
@@ -86,7 +86,7 @@ class Stages:
             boxes += [d.box for d in found if d.score > HINT_SCORE * self._settings.detection.threshold]
         view = self._focus.view(time, np.array(boxes).reshape(-1, 4), zoom)
         sighting = detect(frame.image, self._scale, view) if view else None
-        seen = tracker.update(sighting, planes, time)
+        seen = tracker.update(sighting, planes, evidence, time)
         missed = [track.key for track in tracker.tracks if track.shown and track.misses]
         self._belief.renew(sighting, {track.key: detection for track, detection in seen.items()}, missed)
         for track in tracker.tracks:

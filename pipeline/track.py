@@ -7,14 +7,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.special import expit, logit
 
+from .background import ODDS_STEP
 from .boxes import around, centre, extent, overlaps, twice
 from .detect import Detection, Sighting
 from .distance import Distance
 from .head import Head
 from .jit import kernel
 
-CERTAIN = 1.45  # A score this many times the threshold makes a person at once; a lower one must repeat.
+FAINTEST, CLEAR = 0.07, 0.5  # Shares of the threshold: what keeps a track alive, and what may bring one back.
+MOVING_ODDS, STILL_ODDS = 2.2, -0.8  # What it adds to a score's log-odds to differ from the background, or to match it.
+STANDING_S = 1.5  # The time over which a track's scores are averaged.
 COASTING_S = 0.35  # How long someone who was missed is still shown.
 GLIDING_S = 1.5  # The time over which an unseen person's speed is forgotten.
 BANDS, LEVELS = 3, 5
@@ -31,6 +35,7 @@ class Track:
     born: float
     seen: float
     id: int | None = None
+    best_score: float = 0.0
     hits: int = 1
     misses: int = 0
     shown: bool = True
@@ -38,16 +43,17 @@ class Track:
     head: Head = field(default_factory=Head)
     distance: Distance = field(default_factory=Distance)
 
-    def update(self, found: Detection, colours: np.ndarray, time: float, *, alone: bool) -> None:
+    def update(self, found: Detection, score: float, colours: np.ndarray, time: float, *, alone: bool) -> None:
         passed = max(time - self.seen, 0.03)
         # Of two opposite sides the calmer one counts, since an arm or an occlusion moves only one.
         sides = (found.box - self.box).reshape(2, 2)
         shift = (sides.mean(axis=0) + np.where(abs(sides[0]) < abs(sides[1]), sides[0], sides[1])) / 2
         self.velocity = self.velocity + shift / passed * max(1 / self.hits, min(passed / 0.5, 0.5))
-        self.box = self.box + (found.box - self.box) * min(0.45 + found.score * 0.5 + 0.3 * self.misses, 1)
+        self.box = self.box + (found.box - self.box) * min(0.55 + found.score * 0.35 + 0.3 * self.misses, 1)
         if alone:
             self.colours += (colours - self.colours) * max(1 / (self.hits + 1), 0.06)
-        self.score += 0.5 * (found.score - self.score)
+        self.score += (score - self.score) * max(1 / (self.hits + 1), min(passed / STANDING_S, 0.3))
+        self.best_score = max(self.best_score, self.score)
         self.seen, self.hits, self.misses, self.shown = time, self.hits + 1, 0, True
 
 
@@ -56,6 +62,7 @@ class Tracker:
         self.tracks: list[Track] = []
         self.next_id = first_id
         self._size, self._threshold, self._memory_s = np.array(size), threshold, memory_s
+        self._certain = (1 + 2 * threshold) / 3 + 0.1  # Such a score makes a person at once, and for good.
         self._next_key, self._first = 1, True
 
     def advance(self, passed: float) -> None:
@@ -64,18 +71,23 @@ class Tracker:
             if not track.shown:
                 track.velocity = track.velocity * math.exp(-passed / GLIDING_S)
 
-    def update(self, sighting: Sighting | None, planes: np.ndarray, time: float) -> dict[Track, Detection]:
+    def update(
+        self, sighting: Sighting | None, planes: np.ndarray, evidence: np.ndarray, time: float
+    ) -> dict[Track, Detection]:
         """Take in a run of the net, or the lack of anything to look at. Returns the tracks that it saw."""
-        found = sighting.detections if sighting else []
+        found = [d for d in sighting.detections if d.score >= FAINTEST * self._threshold / 4] if sighting else []
         boxes, scores = np.array([d.box for d in found]).reshape(-1, 4), np.array([d.score for d in found])
         colours = np.zeros((len(found), BANDS, LEVELS**3))
         if sighting is not None:
-            for detection, counts in zip(found, colours, strict=True):
-                _count_colours(planes, sighting.odds, detection.claim, sighting.view.box, detection.box, counts)
+            for index, d in enumerate(found):
+                moving, still = _sample(
+                    planes, evidence, sighting.odds, d.claim, sighting.view.box, d.box, colours[index]
+                )
+                scores[index] = expit(logit(d.score) + MOVING_ODDS * moving + STILL_ODDS * still)
         pairs = self._pairs(boxes, scores, colours, time) if found and self.tracks else {}
         crowding = overlaps(boxes, boxes) * (scores > self._threshold) * (1 - np.eye(len(found)))
         for track, index in pairs.items():
-            track.update(found[index], colours[index], time, alone=crowding[index].max() < 0.15)
+            track.update(found[index], scores[index], colours[index], time, alone=crowding[index].max() < 0.15)
         for track in self.tracks:
             if track not in pairs:
                 track.misses += 1
@@ -93,7 +105,7 @@ class Tracker:
                 pairs[self.tracks[-1]], self._next_key = index, self._next_key + 1
         for track in pairs:
             proven = track.score >= self._threshold and track.hits >= 2 and time - track.born >= 0.15
-            if track.id is None and (self._first or proven or track.score >= CERTAIN * self._threshold):
+            if track.id is None and (self._first or proven or track.score >= self._certain):
                 track.id, self.next_id = self.next_id, self.next_id + 1
         self._first = False
         return {track: found[index] for track, index in pairs.items()}
@@ -119,9 +131,13 @@ class Tracker:
         nearby = (shared > 0.3) | ((distance < 1) & (growth < 0.5) & (likeness > 0.6))
         # The longer and further someone was away, the more alike they must look.
         returned = (distance < 1) & (growth < 0.8) & (likeness > 0.7 + 0.17 * np.minimum(unseen / 4, 1) * (1 - shared))
-        clear = scores >= 0.85 * self._threshold
+        clear = scores >= CLEAR * self._threshold
+        # Something that never was surely a person, and has long been unlike one, needs a full score to go on.
+        doubted = np.array([[t.best_score < self._certain and t.score < CLEAR * self._threshold] for t in tracks])
+        clear = np.where(doubted, scores >= self._threshold, clear)
+        faint = (shared > 0.4) & (unseen < 1) & (likeness > 0.65) & (scores >= FAINTEST * self._threshold) & ~doubted
         pairs: dict[int, int] = {}
-        for allowed in (np.where(shown, nearby, returned) & clear, (shared > 0.4) & (unseen < 1) & (likeness > 0.65)):
+        for allowed in (np.where(shown, nearby, returned) & clear, faint):
             allowed[list(pairs)] = False
             allowed[:, list(pairs.values())] = False
             if pairs:  # A faint box over someone who is accounted for is a double.
@@ -132,11 +148,20 @@ class Tracker:
 
 
 @kernel
-def _count_colours(
-    planes: np.ndarray, odds: np.ndarray, claim: np.ndarray, view: np.ndarray, box: np.ndarray, counts: np.ndarray
-) -> None:
-    """Fill a histogram of brightness and two tints for each band of a body, from a sample of its own pixels."""
-    across, down = 16, 12 * BANDS
+def _sample(
+    planes: np.ndarray,
+    evidence: np.ndarray,
+    odds: np.ndarray,
+    claim: np.ndarray,
+    view: np.ndarray,
+    box: np.ndarray,
+    counts: np.ndarray,
+) -> tuple[float, float]:
+    """Fill a histogram of brightness and two tints for each band of a body, from a sample of its own pixels.
+
+    Returns the shares of those that differ from the background, and that match it.
+    """
+    across, down, owned, moving, still = 16, 12 * BANDS, 0, 0, 0
     for row in range(down):
         y = box[1] + (row + 0.5) / down * (box[3] - box[1])
         v = min(max((y - view[1]) / (view[3] - view[1]), 0.0), 0.9999)
@@ -146,6 +171,9 @@ def _count_colours(
             own = odds[int(v * odds.shape[0]), int(u * odds.shape[1])] > 0.5
             own &= claim[int(v * claim.shape[0]), int(u * claim.shape[1])] > 0.5
             i, j = min(int(y), planes.shape[1] - 1), min(int(x), planes.shape[2] - 1)
+            owned += own
+            moving += own and evidence[i, j] > 1 / ODDS_STEP
+            still += own and evidence[i, j] < -1 / ODDS_STEP
             b, g, r = float(planes[0, i, j]), float(planes[1, i, j]), float(planes[2, i, j])
             total = b + g + r + 45
             light = min(math.sqrt(total / 810) * 1.3 - 0.3, 0.9999) * (LEVELS - 1)
@@ -162,3 +190,4 @@ def _count_colours(
         total = counts[band].sum()
         for index in range(counts.shape[1]):
             counts[band, index] /= total
+    return moving / (owned + 20), still / (owned + 20)
