@@ -15,7 +15,7 @@ from .jit import kernel
 ODDS_STEP = 1 / 32  # The unit of the evidence's eight bits.
 MOST_FOR, MOST_AGAINST = 2.6, 3.0
 MARGIN = 5.0  # The constant, in grey levels.
-DARKEST_SHADOW = 0.45
+DARKEST_SHADOW, SHADOW_TINT = 0.45, 0.12  # A shadow is lit by other light, so it shifts the colour a little.
 FIRST_VARIANCE, LARGEST_VARIANCE = 9.0, 400.0
 TRUSTED_AGE_S, LEARNING_STEP_S = 0.4, 0.09
 # Shares of the free pixels that differ: up to the first all is well, and from the second all is learned anew.
@@ -97,7 +97,8 @@ def _compare(planes: np.ndarray, mean: np.ndarray, variance: np.ndarray, age: np
         per_limit = float32(1) / (float32(2) * np.sqrt(variances[p]) + float32(MARGIN))
         odds = float32(4.5) * (np.sqrt((distance + tint) * third) * per_limit - float32(1))
         if (brighter < 0) & (brighter > float32(DARKEST_SHADOW - 1)):  # A shadow or dull clothes: the net decides.
-            odds = min(odds, max(float32(4.5) * (np.sqrt(tint) * per_limit - float32(1)), float32(-0.3)))
+            stain = np.sqrt(tint) - float32(SHADOW_TINT) * np.sqrt(distance)
+            odds = min(odds, max(float32(4.5) * (stain * per_limit - float32(1)), float32(-0.3)))
         odds = min(max(odds, float32(-MOST_AGAINST)), float32(MOST_FOR))
         result[p] = np.int32(odds * min(ages[p] * float32(1 / TRUSTED_AGE_S), float32(1)) * float32(1 / ODDS_STEP))
     return evidence

@@ -9,19 +9,18 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, logit
 
-from .background import ODDS_STEP
+from .appearance import SHAPE, likeness, sample
 from .boxes import around, centre, extent, overlaps, twice
 from .detect import Detection, Sighting
 from .distance import Distance
 from .head import Head
-from .jit import kernel
 
 FAINTEST, CLEAR = 0.07, 0.5  # Shares of the threshold: what keeps a track alive, and what may bring one back.
 MOVING_ODDS, STILL_ODDS = 2.2, -0.8  # What it adds to a score's log-odds to differ from the background, or to match it.
 STANDING_S = 1.5  # The time over which a track's scores are averaged.
 COASTING_S = 0.35  # How long someone who was missed is still shown.
 GLIDING_S = 1.5  # The time over which an unseen person's speed is forgotten.
-BANDS, LEVELS = 3, 5
+PROBATION_S, HIDDEN_S = 0.25, 1.2  # How long a newcomer is watched, and how long someone unseen is expected back.
 
 
 @dataclass(eq=False)
@@ -62,7 +61,7 @@ class Tracker:
         self.tracks: list[Track] = []
         self.next_id = first_id
         self._size, self._threshold, self._memory_s = np.array(size), threshold, memory_s
-        self._certain = (1 + 2 * threshold) / 3 + 0.1  # Such a score makes a person at once, and for good.
+        self._certain = (1 + 2 * threshold) / 3 + 0.1
         self._next_key, self._first = 1, True
 
     def advance(self, passed: float) -> None:
@@ -76,25 +75,22 @@ class Tracker:
     ) -> dict[Track, Detection]:
         """Take in a run of the net, or the lack of anything to look at. Returns the tracks that it saw."""
         found = [d for d in sighting.detections if d.score >= FAINTEST * self._threshold / 4] if sighting else []
-        boxes, scores = np.array([d.box for d in found]).reshape(-1, 4), np.array([d.score for d in found])
-        colours = np.zeros((len(found), BANDS, LEVELS**3))
-        if sighting is not None:
-            for index, d in enumerate(found):
-                moving, still = _sample(
-                    planes, evidence, sighting.odds, d.claim, sighting.view.box, d.box, colours[index]
-                )
-                scores[index] = expit(logit(d.score) + MOVING_ODDS * moving + STILL_ODDS * still)
-        pairs = self._pairs(boxes, scores, colours, time) if found and self.tracks else {}
+        boxes, scores = np.array([d.box for d in found]).reshape(-1, 4), np.zeros(len(found))
+        colours = np.zeros((len(found), *SHAPE))
+        for index, d in enumerate(found):
+            assert sighting is not None
+            moving, still = sample(planes, evidence, sighting.odds, d.claim, sighting.view.box, d.box, colours[index])
+            scores[index] = expit(logit(d.score) + MOVING_ODDS * moving + STILL_ODDS * still)
+        expected = [track for track in self.tracks if track.shown or time - track.seen <= HIDDEN_S]
+        pairs = self._pairs(expected, boxes, scores, colours, time) if found and expected else {}
         crowding = overlaps(boxes, boxes) * (scores > self._threshold) * (1 - np.eye(len(found)))
         for track, index in pairs.items():
             track.update(found[index], scores[index], colours[index], time, alone=crowding[index].max() < 0.15)
         for track in self.tracks:
             if track not in pairs:
                 track.misses += 1
-                inside = extent(track.box.clip(0, twice(self._size))).prod() / (extent(track.box).prod() + 1e-6)
-                track.shown &= (
-                    (time - track.seen <= COASTING_S or track.misses == 1) and inside > 0.6 and track.hits > 2
-                )
+                recent = time - track.seen <= COASTING_S or track.misses == 1
+                track.shown = track.shown and recent and track.hits > 2 and self._share_inside(track.box) > 0.6
         self.tracks = [
             t for t in self.tracks if not t.misses or (t.id and (t.shown or time - t.seen <= self._memory_s))
         ]
@@ -103,41 +99,69 @@ class Tracker:
             if index not in taken and scores[index] >= self._threshold and crowding[index, taken].max(initial=0) < 0.4:
                 self.tracks.append(Track(self._next_key, boxes[index], colours[index], scores[index], time, time))
                 pairs[self.tracks[-1]], self._next_key = index, self._next_key + 1
-        for track in pairs:
-            proven = track.score >= self._threshold and track.hits >= 2 and time - track.born >= 0.15
-            if track.id is None and (self._first or proven or track.score >= self._certain):
-                track.id, self.next_id = self.next_id, self.next_id + 1
+        for track, index in pairs.items():
+            if track.id is None and self._proven(track, found[index], time):
+                self._name(track, time)
         self._first = False
         return {track: found[index] for track, index in pairs.items()}
 
-    def _pairs(self, boxes: np.ndarray, scores: np.ndarray, colours: np.ndarray, time: float) -> dict[Track, int]:
-        """Clear detections are shared out first; faint ones may then keep a shown track alive."""
-        tracks = self.tracks
+    def _share_inside(self, box: np.ndarray) -> float:
+        return float(extent(box.clip(0, twice(self._size))).prod() / (extent(box).prod() + 1e-6))
+
+    def _proven(self, track: Track, found: Detection, time: float) -> bool:
+        """A whole, plain person counts at once. Anything else must last, since a limb that enters first says little."""
+        entering = min(track.box[0], self._size[0] - track.box[2]) < 2
+        if self._first or (track.score >= self._certain and found.head_score > 0.4 and not entering):
+            return True
+        return track.score >= self._threshold and track.hits >= 2 and time - track.born >= PROBATION_S
+
+    def _name(self, track: Track, time: float) -> None:
+        """Give a newcomer the id of whoever went missing and is most like them, or else a new one."""
+        if missing := [t for t in self.tracks if t.id and not t.shown and t.seen < track.born]:
+            shared, distance, growth, alike, unseen = self._compare(missing, track.box[None], track.colours[None], time)
+            # The longer and further someone was away, the more alike they must look.
+            doubt = np.minimum(unseen / 4, 1) * (1 - shared)
+            margin = (alike - 0.74 - 0.14 * doubt - 0.05 * distance) * ((distance < 1) & (growth < 0.8))
+            if margin.max() > 0:
+                before = missing[int(margin.argmax())]
+                track.id, track.best_score, track.distance = before.id, before.best_score, before.distance
+                track.colours = (track.colours + before.colours) / 2
+                self.tracks.remove(before)
+                return
+        track.id, self.next_id = self.next_id, self.next_id + 1
+
+    def _compare(
+        self, tracks: list[Track], boxes: np.ndarray, colours: np.ndarray, time: float
+    ) -> tuple[np.ndarray, ...]:
+        """For each track and box: IoU, distance as a share of how far it can have come, change of size, and likeness.
+
+        Last comes a column of how long each track was unseen.
+        """
         expected = np.array([track.box for track in tracks])
-        size = extent(expected).clip(min=2)
-        middle = centre(expected).clip(0, self._size)
-        unseen = np.array([[time - track.seen] for track in tracks])
-        shown = np.array([[track.shown] for track in tracks])
-        novice = np.array([[track.hits < 3] for track in tracks])
-        shared = overlaps(around(middle, size), boxes)
-        likeness = (
-            np.sqrt([track.colours.ravel() for track in tracks]) @ np.sqrt(colours.reshape(len(boxes), -1)).T / BANDS
-        )
+        size, middle = extent(expected).clip(min=2), centre(expected).clip(0, self._size)
+        unseen, novice = np.array([[[time - track.seen], [track.hits < 3]] for track in tracks]).transpose(1, 0, 2)
         reach = size.max(axis=1, keepdims=True) * (0.22 + (0.55 + novice) * np.minimum(unseen, 8) ** 0.8)
         distance = np.linalg.norm(middle[:, None] - centre(boxes), axis=2) / reach
         growth = abs(np.log(extent(boxes)[:, 1].clip(min=2) / size[:, 1:]))
-        costs = 0.6 * (1 - shared) + 0.5 * distance + 0.4 * growth + 2.2 * (1 - likeness) + 0.15 * ~shown
-        costs += np.array([[0.3 * (track.id is None)] for track in tracks])
-        nearby = (shared > 0.3) | ((distance < 1) & (growth < 0.5) & (likeness > 0.6))
-        # The longer and further someone was away, the more alike they must look.
-        returned = (distance < 1) & (growth < 0.8) & (likeness > 0.7 + 0.17 * np.minimum(unseen / 4, 1) * (1 - shared))
-        clear = scores >= CLEAR * self._threshold
+        alike = likeness(np.array([track.colours for track in tracks]), colours)
+        return overlaps(around(middle, size), boxes), distance, growth, alike, unseen
+
+    def _pairs(
+        self, tracks: list[Track], boxes: np.ndarray, scores: np.ndarray, colours: np.ndarray, time: float
+    ) -> dict[Track, int]:
+        """Clear detections are shared out first; faint ones may then keep a track alive."""
+        shared, distance, growth, alike, _ = self._compare(tracks, boxes, colours, time)
+        shown, nameless = np.array([[[t.shown], [t.id is None]] for t in tracks]).transpose(1, 0, 2)
+        costs = 0.6 * (1 - shared) + 0.5 * distance + 0.4 * growth + 2.2 * (1 - alike) + 0.15 * ~shown + 0.3 * nameless
+        near = ((shared > 0.3) & (shown | (alike > 0.7))) | (
+            (distance < 1) & (growth < 0.5) & (alike > 0.65 + 0.1 * ~shown)
+        )
         # Something that never was surely a person, and has long been unlike one, needs a full score to go on.
         doubted = np.array([[t.best_score < self._certain and t.score < CLEAR * self._threshold] for t in tracks])
-        clear = np.where(doubted, scores >= self._threshold, clear)
-        faint = (shared > 0.4) & (unseen < 1) & (likeness > 0.65) & (scores >= FAINTEST * self._threshold) & ~doubted
+        clear = near & (scores >= np.where(doubted, 1, CLEAR) * self._threshold)
+        faint = (shared > 0.4) & (alike > 0.65) & (scores >= FAINTEST * self._threshold) & ~doubted
         pairs: dict[int, int] = {}
-        for allowed in (np.where(shown, nearby, returned) & clear, faint):
+        for allowed in (clear, faint):
             allowed[list(pairs)] = False
             allowed[:, list(pairs.values())] = False
             if pairs:  # A faint box over someone who is accounted for is a double.
@@ -145,49 +169,3 @@ class Tracker:
             rows, columns = linear_sum_assignment(np.where(allowed, costs - 2.5, 0))
             pairs |= {row: column for row, column in zip(rows, columns, strict=True) if allowed[row, column]}
         return {tracks[row]: int(column) for row, column in pairs.items()}
-
-
-@kernel
-def _sample(
-    planes: np.ndarray,
-    evidence: np.ndarray,
-    odds: np.ndarray,
-    claim: np.ndarray,
-    view: np.ndarray,
-    box: np.ndarray,
-    counts: np.ndarray,
-) -> tuple[float, float]:
-    """Fill a histogram of brightness and two tints for each band of a body, from a sample of its own pixels.
-
-    Returns the shares of those that differ from the background, and that match it.
-    """
-    across, down, owned, moving, still = 16, 12 * BANDS, 0, 0, 0
-    for row in range(down):
-        y = box[1] + (row + 0.5) / down * (box[3] - box[1])
-        v = min(max((y - view[1]) / (view[3] - view[1]), 0.0), 0.9999)
-        for column in range(across):
-            x = box[0] + (column + 0.5) / across * (box[2] - box[0])
-            u = min(max((x - view[0]) / (view[2] - view[0]), 0.0), 0.9999)
-            own = odds[int(v * odds.shape[0]), int(u * odds.shape[1])] > 0.5
-            own &= claim[int(v * claim.shape[0]), int(u * claim.shape[1])] > 0.5
-            i, j = min(int(y), planes.shape[1] - 1), min(int(x), planes.shape[2] - 1)
-            owned += own
-            moving += own and evidence[i, j] > 1 / ODDS_STEP
-            still += own and evidence[i, j] < -1 / ODDS_STEP
-            b, g, r = float(planes[0, i, j]), float(planes[1, i, j]), float(planes[2, i, j])
-            total = b + g + r + 45
-            light = min(math.sqrt(total / 810) * 1.3 - 0.3, 0.9999) * (LEVELS - 1)
-            red = min(max(0.5 + 2.6 * (r - g) / total, 0.0), 0.9999) * (LEVELS - 1)
-            blue = min(max(0.5 + 2.6 * (b - (r + g) / 2) / total, 0.0), 0.9999) * (LEVELS - 1)
-            for corner in range(8):  # Each sample is shared among the nearest bins.
-                index, share = 0, 1.0 if own else 0.01
-                for axis, place in enumerate((light, red, blue)):
-                    upper = corner >> axis & 1
-                    index = index * LEVELS + int(place) + upper
-                    share *= place - int(place) if upper else 1 - place + int(place)
-                counts[row * BANDS // down, index] += share
-    for band in range(BANDS):
-        total = counts[band].sum()
-        for index in range(counts.shape[1]):
-            counts[band, index] /= total
-    return moving / (owned + 20), still / (owned + 20)
