@@ -17,7 +17,7 @@ from .jit import kernel
 
 NOISE_M, NOISE_PER_M = 0.03, 0.006  # A sensor's error grows with the square of the distance.
 BODY_DEPTH_M, AT_BODY, BEYOND_BODY = 0.55, 0.5, -5.0
-NEARER, SAME = 2.0, -2.5  # Log-odds in front of the background, and on it.
+NEARER, SAME = 3.0, -2.5  # Log-odds in front of the background, and on it.
 STEP_SHARE = 0.35  # What remains of the cost of parting two pixels at a step in depth.
 ABSURD_SIZES, USUAL_SCALES = (0.4, 2.2), (1, 100, 256, 1000, 4000, 5000, 10000)
 

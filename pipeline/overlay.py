@@ -80,26 +80,29 @@ class _Canvas:
                 continue
             (start, radius), colour = heads[look.person], colour_of(look.person)
             if look.target == CAMERA:
-                self._ring(start, (1.3 * radius,) * 2, WHITE, 1.2)
+                self._ring(start, (1.3 * radius,) * 2, WHITE, 0.8)
             elif isinstance(look.target, int) and look.target in heads and (look.target, look.person) not in mutual:
-                end, other = heads[look.target]
-                gap = abs(end - start) - 1.15 * (radius + other)
-                if gap < 4:
-                    continue
-                along = (end - start) / abs(end - start)
-                start, end = start + 1.15 * radius * along, end - 1.15 * other * along
-                if (look.person, look.target) in mutual:
-                    for shade, width in ((INK, 7), (MUTUAL, 5), (WHITE, 1.2)):
-                        self._line([start, end], shade, width)
-                    self._tip(start, -along, MUTUAL, 13)
-                    self._tip(end, along, MUTUAL, 13)
-                else:  # An arc, so that looks along one row of heads stay apart.
-                    lift = along * (-1j if along.real > 0 else 1j) * 0.16 * gap
-                    steps = np.linspace(0, 1, 2 * max(int(gap / (14 * self._unit)), 2))
-                    arc = (start + steps * (end - start) + 4 * steps * (1 - steps) * lift).tolist()
-                    for index in range(0, len(arc), 2):
-                        self._line(arc[index : index + 2], colour, 2)
-                    self._tip(end, (end - arc[-2]) / abs(end - arc[-2]), colour, 10)
+                self._arc(start, radius, *heads[look.target], colour, mutual=(look.person, look.target) in mutual)
+
+    def _arc(self, start: complex, radius: float, end: complex, other: float, colour: Colour, *, mutual: bool) -> None:
+        """From one head to another. It is bent, so that looks along one row of heads stay apart."""
+        span = abs(end - start)
+        if span < 1.3 * (radius + other) + 12 * self._unit:
+            return
+        lift = (end - start) * (-0.17j if end.real > start.real else 0.17j)
+        if ((start + end) / 2 + lift).imag < 8 * self._unit:
+            lift = -lift
+        steps = np.linspace(1.1 * radius / span, 1 - 1.1 * other / span, 2 * max(int(span / (14 * self._unit)), 2))
+        arc = (start + steps * (end - start) + 4 * steps * (1 - steps) * lift).tolist()
+        outward = [(arc[i] - arc[j]) / abs(arc[i] - arc[j]) for i, j in ((0, 1), (-1, -2))]
+        if mutual:
+            for shade, width in ((INK, 5.5), (MUTUAL, 3.5)):
+                self._line(arc[1:-1], shade, width)
+            self._tip(arc[0], outward[0], MUTUAL, 13)
+        else:
+            for index in range(0, len(arc), 2):
+                self._line(arc[index : index + 2], colour, 2)
+        self._tip(arc[-1], outward[1], MUTUAL if mutual else colour, 13 if mutual else 10)
 
     def box(self, person: Person) -> None:
         x, y, width, height = (value * self._zoom for value in person.box)
@@ -110,7 +113,7 @@ class _Canvas:
         """The partial ellipse, open at the neck."""
         if person.ellipse:
             radii = person.ellipse.radius_x * self._zoom, person.ellipse.radius_y * self._zoom
-            self._ring(self._head(person)[0], radii, WHITE, 1.5 if radii[1] > 9 * self._unit else 1, (120, 420))
+            self._ring(self._head(person)[0], radii, WHITE, 1.1, (120, 420))
 
     def arrow(self, person: Person) -> None:
         """The direction as the camera sees it: short when the head faces toward or away from it, and hollow if away."""

@@ -2,6 +2,7 @@ import re
 import subprocess
 
 import cv2
+import numpy as np
 import pytest
 from hypothesis import settings
 from support import COMMAND, DEMO, NO_SCREEN, write_video
@@ -27,6 +28,23 @@ def clip(scenes, tmp_path_factory):
     """The demo's first 1.2 s, in which persons 1 and 3 look at each other."""
     images = [cv2.resize(scene.image, (640, 360), interpolation=cv2.INTER_AREA) for scene in scenes[:30]]
     return write_video(tmp_path_factory.mktemp("media") / "talk é.mp4", images)
+
+
+@pytest.fixture(scope="session")
+def stage(scenes):
+    """Draws people of the last scene, given as (id, x, y, zoom), on an empty floor."""
+    last = scenes[-1]
+
+    def stage(*actors, size=(640, 360)):
+        image = cv2.resize(last.image[:, 430:500], size)
+        for person, x, y, zoom in actors:
+            left, top, width, _ = last.people[person - 1].box
+            warp = np.array([[zoom, 0, x - zoom * (left + width / 2)], [0, zoom, y - zoom * top]])
+            own = cv2.warpAffine((last.mask == person).view(np.uint8), warp, size)
+            cv2.copyTo(cv2.warpAffine(last.image, warp, size), own, image)
+        return image
+
+    return stage
 
 
 @pytest.fixture

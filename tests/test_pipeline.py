@@ -20,23 +20,6 @@ def ids(scene):
     return [person.id for person in scene.people]
 
 
-@pytest.fixture(scope="module")
-def stage(scenes):
-    """Draws people of the last scene, given as (id, x, y, zoom), on an empty floor."""
-    last = scenes[-1]
-
-    def stage(*actors, size=(640, 360)):
-        image = cv2.resize(last.image[:, 430:500], size)
-        for person, x, y, zoom in actors:
-            left, top, width, _ = last.people[person - 1].box
-            warp = np.array([[zoom, 0, x - zoom * (left + width / 2)], [0, zoom, y - zoom * top]])
-            own = cv2.warpAffine((last.mask == person).view(np.uint8), warp, size)
-            cv2.copyTo(cv2.warpAffine(last.image, warp, size), own, image)
-        return image
-
-    return stage
-
-
 def test_the_demo_is_measured_well(scenes):
     results = judge_clip(scenes, ROOT / "tests/demo-truth.csv")
     assert np.mean(results["right"]) > 0.8 and np.mean(results["yaw"]) < 12 and np.median(results["position"]) < 0.1
