@@ -8,14 +8,14 @@ from collections import deque
 from collections.abc import Callable, Collection
 from typing import Any
 
-import cv2
+import numpy as np
 
 from ..capture import Source
 from ..pipeline import Episode, Scene, draw
 from .outputs import Output
 
 HISTORY_S, RATE_S = 60.0, 2.0
-SMALLEST_SIDE, LARGEST_SIDE, QUALITY = 960, 1280, 82
+SMALLEST_SIDE, LARGEST_SIDE = 960, 1280
 
 
 class Feed(Output):
@@ -69,10 +69,10 @@ class Feed(Output):
                 "ended": self.ended,
             }
 
-
-def picture(scene: Scene, layers: Collection[str]) -> bytes:
-    """The overlay as a JPEG. Small frames are enlarged first, so that lines and text stay sharp."""
-    side = max(scene.camera.width, scene.camera.height)
-    zoom = min(max(side, SMALLEST_SIDE), LARGEST_SIDE) / side
-    size = max(round(scene.camera.width * zoom), 1), max(round(scene.camera.height * zoom), 1)
-    return cv2.imencode(".jpg", draw(scene, layers, size), [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
+    def picture(self, scene: Scene, layers: Collection[str], /) -> np.ndarray:
+        """The overlay. Small frames are enlarged first, so that lines and text stay sharp."""
+        side = max(scene.camera.width, scene.camera.height)
+        zoom = min(max(side, SMALLEST_SIDE), LARGEST_SIDE) / side
+        return draw(
+            scene, layers, (max(round(scene.camera.width * zoom), 1), max(round(scene.camera.height * zoom), 1))
+        )

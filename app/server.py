@@ -11,17 +11,21 @@ import json
 import os
 import re
 import secrets
+import sys
 import threading
-from collections.abc import Awaitable, Callable, Sequence
+import webbrowser
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Protocol, Self
 
+import cv2
+import numpy as np
 from aiohttp import WSMsgType, web
 
 from ..config import LAYERS, EyelineError, Settings
 from ..pipeline.overlay import PALETTE
-from .feed import Feed, picture
+from .console import say
 
 PAGE = Path(__file__).parent / "page"
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -32,16 +36,34 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-STATUS_S, GOODBYE_S, LARGEST_MESSAGE = 0.5, 0.4, 4096
+STATUS_S, GOODBYE_S, LARGEST_MESSAGE, QUALITY = 0.5, 0.4, 4096, 82
+
+
+class Shown(Protocol):
+    """What a page follows. The server sets `changed`, which is to be called whenever there is a new `scene`."""
+
+    name: str
+    ended: bool
+    changed: Callable[[], object]
+
+    @property
+    def scene(self) -> object: ...
+
+    def state(self) -> tuple[Any, dict[str, Any]]:
+        """The newest scene, if any, and what to tell the page with it."""
+
+    def picture(self, scene: Any, words: Collection[str], /) -> np.ndarray:
+        """The scene as an image, for a page that asked with those words."""
 
 
 class Server:
-    """Serves inside `with`, on a thread of its own. `visited` is set when a page has connected."""
+    """Serves the page `home` inside `with`, on a thread of its own. `visited` is set when a page has connected."""
 
-    def __init__(self, feeds: Sequence[Feed], settings: Settings) -> None:
+    def __init__(self, feeds: Sequence[Shown], settings: Settings, home: str = "index.html") -> None:
         self.url, self.visited = "", threading.Event()
         self._feeds, self._settings, self._token = feeds, settings, settings.page.token or secrets.token_urlsafe(18)
         self._files = {path.name: path.read_bytes() for path in PAGE.iterdir() if path.suffix in TYPES}
+        self._home = home
         self._viewers: dict[web.WebSocketResponse, asyncio.Event] = {}
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="page", daemon=True)
@@ -72,6 +94,16 @@ class Server:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
+
+    def announce(self) -> bool:
+        """Say the page's address. Returns whether a browser is being opened on it."""
+        say(f"The live view is at {self.url}")
+        has_screen = (
+            sys.platform in ("win32", "darwin") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+        )
+        if opening := self._settings.page.browser and bool(has_screen):
+            threading.Thread(target=webbrowser.open, args=[self.url], daemon=True).start()  # Some launchers block.
+        return opening
 
     async def _listen(self, port: int) -> None:
         await web.TCPSite(self._runner, "127.0.0.1", port).start()
@@ -104,7 +136,7 @@ class Server:
         raise web.HTTPFound(f"/{self._token}/")
 
     async def _file(self, request: web.Request) -> web.Response:
-        name = request.match_info["name"] or "index.html"
+        name = request.match_info["name"] or self._home
         if name not in self._files:
             raise web.HTTPNotFound
         return web.Response(
@@ -117,7 +149,7 @@ class Server:
         return web.json_response(setup, headers=HEADERS)
 
     async def _feed(self, request: web.Request) -> web.WebSocketResponse:
-        """Each message names layers. The answer is the state as JSON, then a JPEG if `picture` in it is true."""
+        """Each message is words, such as layers. The answer is the state as JSON, then a JPEG if `picture` is true."""
         number = int(request.match_info["source"])
         if number > len(self._feeds):
             raise web.HTTPNotFound
@@ -135,7 +167,8 @@ class Server:
                             changed.clear()
                             await changed.wait()
                 scene, state = feed.state()
-                jpeg = await asyncio.to_thread(picture, scene, layers) if scene and (scene, layers) != shown else None
+                fresh = scene and (scene, layers) != shown
+                jpeg = await asyncio.to_thread(_jpeg, feed, scene, layers) if fresh else None
                 shown = scene, layers
                 await socket.send_str(json.dumps({"source": number, "picture": bool(jpeg), **state}))
                 if jpeg:
@@ -145,3 +178,7 @@ class Server:
         finally:
             del self._viewers[socket]
         return socket
+
+
+def _jpeg(feed: Shown, scene: object, words: Collection[str]) -> bytes:
+    return cv2.imencode(".jpg", feed.picture(scene, words), [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
