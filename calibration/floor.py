@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .camera import Vector
 
 PLANE_TRIES, LEAST_FLOOR_SHARE, MOST_BENEATH = 16, 0.04, 0.03
 STEEPEST_DEG, MOST_ROLL_DEG = 60, 15
 HEAD_HEIGHTS_M = (0.85, 2.1)  # Seated to tall. Above a table, heads are lower.
-STATURE_M, STATURE_SPREAD, STRIDE_SPREAD, TOE_M = 1.70, 0.055, 0.025, 0.1
+STATURE_SPREAD, STRIDE_SPREAD, TOE_M = 0.055, 0.025, 0.1
 TILTS, HEIGHTS_M = np.radians(np.arange(-25, 70.1, 0.5)), np.geomspace(0.25, 25, 160)
 USUAL_TILT_DEG, USUAL_TILT_SPREAD_DEG, LARGEST_TILT_ERROR_DEG = 10, 20, 4.5
 
@@ -74,11 +75,23 @@ def floor_from_points(grid: np.ndarray, heads: np.ndarray) -> Floor | None:
     return best
 
 
-def floor_from_people(people: list[np.ndarray], tilt: float | None = None, height: float | None = None) -> Floor | None:
-    """The tilt and height at which standing people are of usual stature, if they settle it. The camera has no roll.
+def standing(top: ArrayLike, toe: ArrayLike, rough_z: ArrayLike, tilt: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """For each metre of the camera's height: an upright person's stature, and the z of their head.
+
+    `top` and `toe` are y / z of the top of the head and of the toes. `tilt` is in radians.
+    """
+    above, below = (np.clip(np.add(tilt, np.arctan(slope)), -1.5, 1.5) for slope in (top, toe))
+    below = np.maximum(below - TOE_M * np.sin(below) / rough_z / np.hypot(1, toe), 1e-3)
+    return np.maximum(1 - np.tan(above) / np.tan(below), 1e-3), np.cos(np.arctan(top)) / np.tan(below) / np.cos(above)
+
+
+def floor_from_people(
+    people: list[np.ndarray], stature_m: float, tilt: float | None = None, height: float | None = None
+) -> Floor | None:
+    """The tilt and height at which standing people are about `stature_m` tall, if they settle it.
 
     Each array is one person's, with a row for each place they stood in: y / z of the top of the head and of the toes,
-    the head's z, and that z's error as a share of it. A `tilt` or `height` that is known is kept.
+    the head's z, and that z's error as a share of it. A known `tilt` or `height` is kept. Roll is taken as 0.
     """
     tilts = TILTS if tilt is None else np.radians([tilt])
     heights = HEIGHTS_M if height is None else np.array([height])
@@ -88,11 +101,8 @@ def floor_from_people(people: list[np.ndarray], tilt: float | None = None, heigh
     )
     for places in people:
         top, toe, z, error = places.T
-        above, below = (np.clip(tilts[:, None] + np.arctan(slope), -1.5, 1.5) for slope in (top, toe))
-        below = np.maximum(below - TOE_M * np.sin(below) / z / np.hypot(1, toe), 1e-3)
-        # For each metre of the camera's height: the person's stature, and the z of their head.
-        stature = np.log(np.maximum(1 - np.tan(above) / np.tan(below), 1e-3) / STATURE_M)
-        depth = np.log(np.cos(np.arctan(top)) / np.tan(below) / np.cos(above) / z)
+        tall, far = standing(top, toe, z, tilts[:, None])
+        stature, depth = np.log(tall / stature_m), np.log(far / z)
         misfit = (len(places) ** 0.7 * stature.var(axis=1) / STRIDE_SPREAD**2)[:, None]
         for ratio, spread in ((stature, STATURE_SPREAD), (depth, math.hypot(error.mean(), 0.04))):
             misfit = misfit + ((ratio.mean(axis=1, keepdims=True) + np.log(heights)) / spread) ** 2

@@ -75,6 +75,7 @@ class CutSettings(Section):
 
 class HeadSettings(Section):
     height: float = Field(default=0.26, ge=0.1, le=0.5)
+    stature: float = Field(default=1.7, ge=0.5, le=2.5)
 
 
 class AttentionSettings(Section):

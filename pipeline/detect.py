@@ -14,7 +14,7 @@ from .sizes import resized
 
 CELL = 8
 FAINTEST_BODY, FAINTEST_HEAD = 0.2, 0.1
-# The log-odds that a box is a person, by logistic regression on photographs: a constant, and weights for the net's own
+# The log-odds that a box is a person, as `training.scores` fits them: a constant, and weights for the net's own
 # log-odds, the logarithm of the box's size, its head's score, and the square of its share inside a likelier box.
 ODDS_WEIGHTS = (-1.5, 2.1, 0.75, 2.4, -1.0)
 USUAL_SIZE, AMPLE_SIZE = 64, 160
@@ -38,6 +38,8 @@ class Detection:
     claim: np.ndarray
     head: np.ndarray | None
     head_score: float
+    cues: tuple[float, ...]
+    """What `ODDS_WEIGHTS` weigh."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +78,9 @@ def detect(image: np.ndarray, scale: np.ndarray, view: View) -> Sighting:
             best = int(fits[index].argmax())
             head, head_score = heads[best], float(chances[1, peaks[best]])
             fits *= apart[best]
-        odds = np.dot(ODDS_WEIGHTS, (1, cells[0, origins[index]], sizes[index], head_score, inside[index] ** 2))
-        detections.append(Detection(box, float(expit(odds)), claims[index].reshape(grid), head, head_score))
+        cues = 1.0, cells[0, origins[index]], sizes[index], head_score, inside[index] ** 2
+        score = float(expit(np.dot(ODDS_WEIGHTS, cues)))
+        detections.append(Detection(box, score, claims[index].reshape(grid), head, head_score, cues))
     return Sighting(view, outputs[1][0, 0], detections)
 
 

@@ -10,7 +10,9 @@ import numpy as np
 
 SURFACE_M, CHEST_M = 0.08, 0.11  # From what a sensor sees of a head, or of the body below it, to the head's centre.
 LEANING_M = 0.15  # How far that guess from the chest is usually off, as people lean and cameras tilt.
-SIZE_RANGE = (0.5, 1.75)  # Heights that a measurement may imply for a head, as shares of the usual one.
+# Heights that a measurement may imply for a head, as shares of the usual one. A smaller "head" is a hand or a picture.
+SIZE_RANGE, SMALLEST_THING = (0.58, 1.75), 0.3
+STATURE_WEIGHT, STATURE_S = 0.6, 0.5  # Statures differ a little less than heads do.
 FRESH_S, STEADY_S, SIZE_S = 0.25, 0.12, 2.0
 HEAD_SIZE_SPREAD, OWN_SIZE_SPREAD, HEAD_ERROR_PX = 0.07, 0.03, 1.2
 
@@ -34,12 +36,14 @@ class Measurement(NamedTuple):
 
 @dataclass(eq=False)
 class Distance:
-    """`size` is this head's own height as a share of the usual one, once it has been measured."""
+    """`size` is this head's own height as a share of the usual one, as far as that is known."""
 
     last: Measurement | None = None
     measured_at: float = -math.inf
     size: float = 1.0
     count: int = 0
+    too_small: float = 0.0
+    """The recent share of measurements by which it cannot be a head."""
 
     def observe(self, found: Measurement, by_size: float, time: float) -> None:
         """`by_size` is the z at which a usual head would look as large as this one."""
@@ -49,6 +53,11 @@ class Distance:
             found = Measurement(self.last.z + gain * (found.z - self.last.z), found.error)
         self.last = found = Measurement(*map(float, found))
         self.size += (found.z / by_size - self.size) * max(1 / self.count, min(passed / SIZE_S, 0.3))
+
+    def weigh_stature(self, ratio: float, passed: float) -> None:
+        """Until the head is measured, a standing body helps. `ratio` is its z by stature over the z last estimated."""
+        if not self.count and SIZE_RANGE[0] < ratio < SIZE_RANGE[1]:
+            self.size *= ((ratio * self.size) ** STATURE_WEIGHT / self.size) ** min(passed / STATURE_S, 0.5)
 
     def now(self, by_size: float, height_px: float, time: float) -> tuple[Measurement, str]:
         if self.last is not None and time - self.measured_at <= FRESH_S:

@@ -29,9 +29,10 @@ class Locator:
     def __init__(self, head_height_m: float) -> None:
         self._head_height_m, self._measured_at = head_height_m, -math.inf
         self._stereo, self._depth = StereoGauge(), DepthGauge(head_height_m)
+        self._proven = False
 
     def __call__(self, frame: Frame, tracks: list[Track], owners: np.ndarray) -> dict[Track, Location]:
-        """The location of each track whose head is seen."""
+        """The location of each track whose head is seen, and is of a head's size."""
         camera, scale = frame.camera, np.divide(frame.image.shape[1::-1], owners.shape[::-1])
         heads = {
             track: track.head.box * twice(scale) for track in tracks if track.head.found and track.head.box is not None
@@ -48,10 +49,16 @@ class Locator:
         if gauge and (frame.time - self._measured_at >= INTERVAL_S or not all(track.distance.count for track in heads)):
             self._measured_at = frame.time
             for track, subject, found in zip(heads, subjects, gauge(frame, subjects, owners), strict=True):
-                if found and SIZE_RANGE[0] < found.z / subject.by_size < SIZE_RANGE[1]:
+                size = found.z / subject.by_size if found else math.nan
+                if found and SIZE_RANGE[0] < size < SIZE_RANGE[1]:
                     track.distance.observe(found, subject.by_size, frame.time)
+                    self._proven = True
+                if found and self._proven:  # Until some head is of a right size, the scale may be what is wrong.
+                    track.distance.too_small += 0.3 * ((size <= SIZE_RANGE[0]) - track.distance.too_small)
         locations = {}
         for track, subject in zip(heads, subjects, strict=True):
+            if track.distance.too_small > 0.5:
+                continue
             (z, error), kind = track.distance.now(subject.by_size, track.head.height * scale[1], frame.time)
             x, y, _ = subject.ray.tolist()
             position = round(x * z, 3), round(y * z, 3), round(z, 3)

@@ -23,7 +23,7 @@ class Pipeline:
         self._start()
 
     def _start(self) -> None:
-        self._looks, self._floor = Looks(self.settings.attention), FloorFinder(self.settings.camera)
+        self._looks, self._floor = Looks(self.settings.attention), FloorFinder(self.settings)
         self._locate, self._time = Locator(self.settings.head.height), -float("inf")
         self._stages: Stages | None = None
 
@@ -36,7 +36,7 @@ class Pipeline:
         """The scene of the next frame, which must be later than the last."""
         if not frame.time > self._time:
             raise EyelineError(f"frame times must rise, but {frame.time} follows {self._time}; use a new Pipeline")
-        self._time, size = frame.time, frame.image.shape[1::-1]
+        passed, self._time, size = frame.time - self._time, frame.time, frame.image.shape[1::-1]
         if self._stages is None or self._stages.frame_size != size:
             first_id = self._stages.tracker.next_id if self._stages else 1
             self._stages = Stages(size, self.settings, None if self._stages else self._empty_room, first_id)
@@ -44,6 +44,13 @@ class Pipeline:
         labels.flags.writeable = False
         people = describe(tracks, self._locate(frame, tracks, owners), owners, frame.camera, self.settings.attention)
         floor = self._floor.update(frame, people, upset=self._stages.upset)
+        for track, person in zip(tracks, people, strict=True):
+            if (
+                person.position_kind == "estimated"
+                and person.position
+                and (z := self._floor.by_stature(person, frame.camera))
+            ):
+                track.distance.weigh_stature(z / person.position[2], passed)
         self._looks.add(frame.time, {person.id: person.target for person in people}, after_gap=frame.after_gap)
         episodes = tuple(with_shared(self._looks.ongoing()))
         return Scene(

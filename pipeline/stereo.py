@@ -16,7 +16,7 @@ import numpy as np
 
 from ..capture import Frame
 from ..config import EyelineError
-from .distance import CHEST_M, LEANING_M, SIZE_RANGE, SURFACE_M, Measurement, Subject
+from .distance import CHEST_M, LEANING_M, SIZE_RANGE, SMALLEST_THING, SURFACE_M, Measurement, Subject
 from .jit import kernel
 from .rectify import LEFT, RIGHT, Rectifier
 from .sizes import resized
@@ -112,7 +112,7 @@ def _measure(
     rim = max(round(RIM * tall / 2**level), 1)
     parts *= cv2.erode(np.minimum(parts, 1), np.ones((1, 2 * rim + 1), np.uint8))
     x, product = turned[0] / turned[2], rig.baseline_m / turned[2]  # The latter is z times disparity.
-    least, most = (product / subject.by_size / size for size in SIZE_RANGE[::-1])
+    least, most = (product / subject.by_size / size for size in (SIZE_RANGE[1], SMALLEST_THING))
     for other in matches:
         if subject.by_size < SAME_SIZE * other.by_size:
             passing = x - other.x + other.disparity
@@ -155,7 +155,7 @@ def _peak(
     weights, step = np.sqrt(counts), disparities[0] - disparities[1]
     oddness = np.log(np.maximum(disparities, 1e-9) * by_size / product) ** 2
     both = (scores * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 0.75 * weights.sum(axis=0).max() + 1e-9)
-    best = int((both - 0.4 * oddness).argmax())
+    best = int((both - np.minimum(0.4 * oddness, 0.12)).argmax())
     if both[best] < 0.85 * LEAST_MATCH:
         return None
     reach = 1 + min(int(2 * LEANING_M * disparities[best] ** 2 / product / step), len(both))

@@ -61,15 +61,15 @@ def walker(floor, stature, size, distances):
 @settings(max_examples=40)
 @given(st.floats(0, 40), st.floats(1.2, 4), st.floats(1.55, 1.85), st.floats(0.92, 1.08))
 def test_one_person_who_walks_gives_the_floor(tilt, height, stature, size):
-    found = floor_from_people([walker(Floor(tilt, 0, height, "given"), stature, size, np.linspace(3, 7, 10))])
+    found = floor_from_people([walker(Floor(tilt, 0, height, "given"), stature, size, np.linspace(3, 7, 10))], 1.7)
     assert found.tilt == pytest.approx(tilt, abs=2.5) and found.height == pytest.approx(height, rel=0.13)
 
 
 def test_one_person_who_stands_gives_it_only_with_the_tilt_or_the_height():
     people = [walker(Floor(20, 0, 2.4, "given"), 1.7, 1, [4])]
-    assert floor_from_people(people) is None
-    assert floor_from_people(people, tilt=20).height == pytest.approx(2.4, abs=0.05)
-    assert floor_from_people(people, height=2.4).tilt == pytest.approx(20, abs=1)
+    assert floor_from_people(people, 1.7) is None
+    assert floor_from_people(people, 1.7, tilt=20).height == pytest.approx(2.4, abs=0.05)
+    assert floor_from_people(people, 1.7, height=2.4).tilt == pytest.approx(20, abs=1)
 
 
 def test_the_demos_floor_is_found_from_its_people(scenes):
