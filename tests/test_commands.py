@@ -112,3 +112,10 @@ def test_the_readmes_example_runs(clip, tmp_path):
     shutil.copy(clip, tmp_path / "talk.mp4")
     example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1]
     assert len(subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path).splitlines()) == 90
+
+
+def test_the_manuals_examples_run(clip, tmp_path):
+    shutil.copy(clip, tmp_path / "talk.mp4")
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
+    assert "mutual 1 3" in subprocess.check_output([sys.executable, "-c", "".join(examples)], cwd=tmp_path, text=True)
+    assert (tmp_path / "talk.csv").exists()
