@@ -122,7 +122,7 @@ class _Track:
         try:
             self.playback = self._context.load_device(file)
         except RuntimeError as error:
-            cause = str(error).splitlines()[0][:160]
+            cause = str(error).rpartition(": ")[2][:160]
             raise RuntimeError(f"it is not a RealSense recording, or it is damaged ({cause})") from None
         self.playback.set_real_time(False)
         self._sensor, self.profile = _find(self.playback, stream)

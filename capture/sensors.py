@@ -42,6 +42,8 @@ def depth_reader(source: str, settings: Settings) -> Reader | None:
         name = f"realsense:{named[1]}" if named[1] else "realsense"
         reader = Sensor(name, "realsense_driver.live", capture.timeout, None, serial=named[1] or None, **mode)
     elif path.suffix.lower() in RECORDINGS and path.is_file() and path.stat().st_size:
+        if path.suffix != ".db3" and path.suffix.lower() == ".db3":
+            raise EyelineError(f"cannot open {path}: the RealSense SDK needs .db3 in lower case; rename the file")
         file = str(path.absolute())
         reader = Sensor(source, "realsense_driver.recording", FILE_PATIENCE_S, path, file=file)
     elif (path / COLOUR_LIST).exists() or (path / DEPTH_LIST).exists():

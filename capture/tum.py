@@ -17,6 +17,8 @@ LARGEST_FILE_BYTES = 100 << 20
 LONGEST_STEP_S = 10.0
 PADDING = " \t\xa0,;|\"'"
 ROW = re.compile(rf"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?)[{PADDING}]+(.+)")
+COMMENT = re.compile(r"(?:^|\s)#(?!N/A|[A-Z/0]+[!?]).*")  # A spreadsheet's #VALUE! is no comment.
+IMAGE = re.compile(rf"(?i)\S(?:{'|'.join(map(re.escape, SUFFIXES))})\b")
 SECOND_NUMBER = re.compile(r"[\d.]+[\t,;|\"']|[\d.]+ .*[/\\]")  # A decimal comma, or a further column.
 
 
@@ -67,12 +69,11 @@ def read_list(file: Path) -> tuple[np.ndarray, list[str]]:
     """The times in rising order, and the name of the image for each."""
     rows: set[tuple[float, str]] = set()
     for number, line in enumerate(_text(file).splitlines(), 1):
-        text = re.split(r"(?:^|\s)#", line.lstrip(PADDING), maxsplit=1)[0].rstrip(PADDING)
-        names_image = text[text.rfind(".") :].lower() in SUFFIXES
-        if not text or not (names_image or rows):  # Whatever stands above the first image is a title.
+        text = COMMENT.sub("", line.lstrip(PADDING)).rstrip(PADDING)
+        if not text or not (rows or IMAGE.search(text)):  # Whatever stands above the first image is a title.
             continue
         row = ROW.fullmatch(text)
-        if not row or not names_image or "\0" in text or SECOND_NUMBER.match(row[2]):
+        if not row or not IMAGE.fullmatch(text, text.rfind(".") - 1) or "\0" in text or SECOND_NUMBER.match(row[2]):
             raise EyelineError(
                 f"line {number} of {file} must be seconds, with a decimal point, and then an image, not {line[:80]!r}"
             )

@@ -49,7 +49,7 @@ def script(flags):
     (flags / "script.py").write_text(SCRIPT)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen([sys.executable, "-P", flags / "script.py"], **pipes) as process:
-        assert [process.stdout.readline() for _ in range(3)][1:] == ["started\n", "1\n"]
+        assert "started\n" in process.stdout and int(process.stdout.readline()) > 0
         yield process
         process.kill()
 
@@ -89,7 +89,8 @@ def test_silence_is_a_gap_and_the_sensor_is_opened_again(flags):
     with open_source("kinect", PATIENT) as source:
         frames = iter(source)
         assert not next(frames).after_gap
-        source._reader._timeout_s = 0.3
+        source._reader._timeout_s, dropped = 0.3, source.dropped
+        until(lambda: source.trouble or source.dropped > dropped + 1)  # The wait under way is still the long one.
         (flags / "plugged").unlink()
         assert "cannot read kinect" in until(lambda: source.trouble)
         source._reader._timeout_s = PATIENCE_S

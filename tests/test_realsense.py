@@ -119,6 +119,12 @@ def test_a_foreign_file_is_named(sdk, tmp_path, name):
         frames(tmp_path / name)
 
 
+def test_a_suffix_that_the_sdk_would_misread_is_named(tmp_path):
+    (tmp_path / "a.DB3").write_text("words")
+    with pytest.raises(EyelineError, match="lower case"):
+        frames(tmp_path / "a.DB3")
+
+
 def test_a_live_camera_is_chosen_by_serial_and_fails_on_silence(cameras):
     (cameras / "11").touch()
     (cameras / "22").touch()
