@@ -12,23 +12,18 @@ from tqdm import tqdm
 from ..capture import open_source
 from ..capture.opening import reader_for
 from ..config import EyelineError, Settings
-from ..pipeline import Pipeline
-from ..session import Session
-from ..session.writing import require_new
-from .console import Stop, Totals, counted, say, terminal
-from .outputs import Recording, deliver
+from .console import Stop, say, terminal
 
 
 def analyze(
     names: Sequence[str], out: Path, settings: Settings, *, right: str | None = None, video: bool = False
 ) -> int:
     """Carries on past a bad source, and returns the exit status."""
-    pipeline, failed, stems = Pipeline(settings), False, dict[str, str]()
+    failed, stems = False, dict[str, str]()
     usable = []
     for name in names:
         try:
             reader = reader_for(name, settings)
-            require_new(out / reader.stem)
         except EyelineError as error:
             say(f"Error: {error}")
             failed = True
@@ -42,7 +37,7 @@ def analyze(
     with terminal() as stop:
         for name in usable:
             try:
-                _analyze(name, right, out, pipeline, stop, video=video)
+                _analyze(name, right, out, settings, stop, video=video)
             except EyelineError as error:
                 say(f"Error: {error}")
                 failed = True
@@ -51,23 +46,24 @@ def analyze(
     return int(failed)
 
 
-def _analyze(name: str, right: str | None, out: Path, pipeline: Pipeline, stop: Stop, *, video: bool) -> None:
-    with open_source(name, pipeline.settings, right=right) as source:
+def _analyze(name: str, right: str | None, out: Path, settings: Settings, stop: Stop, *, video: bool) -> None:
+    with open_source(name, settings, right=right) as source:
+        # Only now, so that a missing file or device is named at once.
+        from ..pipeline import Pipeline
+        from ..session.writing import require_new
+        from .outputs import Recording, deliver
+
+        require_new(out / source.stem)
         stop.watch(source)
-        recording = Recording(out / source.stem, source, pipeline.settings, video=video)
+        recording = Recording(out / source.stem, source, settings, video=video)
         label, pause = click.format_filename(source.stem), 0.1 if sys.stderr.isatty() else 10
-        with tqdm(pipeline.run(source), label, source.length, unit=" frames", mininterval=pause, maxinterval=60) as bar:
+        with tqdm(
+            Pipeline(settings).run(source), label, source.length, unit=" frames", mininterval=pause, maxinterval=60
+        ) as bar:
             deliver(bar, [recording], source)
         if source.warning:
             say(f"Warning: {source.warning}")
         if not source.live and not source.exhausted:
             say(f"Stopped before the end of {source.name}.")
     if recording.frames:
-        click.echo(summary(recording))
-
-
-def summary(recording: Recording) -> str:
-    counts = counted(recording.frames, "frame", "frames"), counted(len(recording.people), "person", "people")
-    with Session(recording.folder) as session:
-        totals = Totals(session.episodes())
-    return f"{click.format_filename(recording.folder)}: {counts[0]}, {recording.seconds:.1f} s, {counts[1]}\n{totals}"
+        click.echo(recording.summary())

@@ -7,6 +7,7 @@ import logging
 import sys
 import tomllib
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -138,10 +139,14 @@ def demo(out: Path | None, settings: Settings) -> None:
 @with_settings
 def live(sources: tuple[str, ...], right: str | None, record: Path | None, jsonl: bool, settings: Settings) -> None:
     """Watch a source in the browser; camera 0 by default."""
-    from .live import live
+    from ..capture import open_source
 
     _check_right(sources, right)
-    live(sources or ("0",), settings, record, right=right, jsonl=jsonl)
+    with ExitStack() as stack:
+        opened = [stack.enter_context(open_source(name, settings, right=right, paced=True)) for name in sources or "0"]
+        from .live import live  # Only now, so that a missing device is named at once.
+
+        live(opened, settings, record, jsonl=jsonl)
 
 
 @main.command()

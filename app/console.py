@@ -8,13 +8,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import FrameType
+from typing import TYPE_CHECKING
 
 import click
 from numba.core import event
 from tqdm import tqdm
 
 from ..capture import Source
-from ..pipeline import Episode
+
+if TYPE_CHECKING:
+    from ..pipeline import Episode
 
 MOST_LINES = 40
 

@@ -22,7 +22,6 @@ from ..config import Settings
 from ..config.settings import CameraSettings, StereoSettings
 from ..pipeline import Pipeline, draw
 from ..session import Session
-from .analyze import summary
 from .console import phrase, say, terminal
 from .feed import Feed
 from .outputs import ANNOTATED, JsonLines, Output, Recording, deliver
@@ -32,11 +31,10 @@ DEMO_CLIP, DEMO_FOV_DEG = Path(__file__).parent / "demo.mp4", 62.0
 BROWSER_WAIT_S, POLL_S = 8.0, 0.1
 
 
-def live(names: Sequence[str], settings: Settings, record: Path | None, *, right: str | None, jsonl: bool) -> None:
+def live(sources: Sequence[Source], settings: Settings, record: Path | None, *, jsonl: bool) -> None:
     with ExitStack() as stack:
         stop = stack.enter_context(terminal())
-        pipelines = [Pipeline(settings) for _ in names]
-        sources = [stack.enter_context(open_source(name, settings, right=right, paced=True)) for name in names]
+        pipelines = [Pipeline(settings) for _ in sources]
         stop.watch(*sources)
         feeds = [Feed(source, recording=record is not None) for source in sources]
         outputs: list[list[Output]] = [[feed] for feed in feeds]
@@ -61,7 +59,7 @@ def live(names: Sequence[str], settings: Settings, record: Path | None, *, right
                 say(f"Warning: {source.warning}")
     for recording in recordings:
         if recording.frames:
-            click.echo(summary(recording), err=jsonl)
+            click.echo(recording.summary(), err=jsonl)
 
 
 def demo(out: Path | None, settings: Settings) -> None:
@@ -78,7 +76,7 @@ def demo(out: Path | None, settings: Settings) -> None:
         with Session(folder) as session:
             for e in session.episodes():
                 click.echo(f"{e.start:5.1f} to {e.end:4.1f} s  {e.kind:<7}{phrase(e.kind, e.person, e.target)}")
-        click.echo(f"\n{summary(recording)}\n\nAnnotated video: {folder / ANNOTATED}\nNext, try `eyeline live`.")
+        click.echo(f"\n{recording.summary()}\n\nAnnotated video: {folder / ANNOTATED}\nNext, try `eyeline live`.")
 
 
 def _show(server: Server, sources: Sequence[Source], settings: Settings) -> None:

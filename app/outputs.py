@@ -11,11 +11,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import click
+
 from ..capture import Source
 from ..config import Settings
 from ..pipeline import Scene, draw
-from ..session import SessionWriter
+from ..session import Session, SessionWriter
 from ..session.video import VideoWriter
+from .console import Totals, counted
 
 QUEUE_LENGTH, IDLE_S = 4, 0.25
 ANNOTATED = "annotated.mp4"
@@ -62,6 +65,12 @@ class Recording(Output):
         finally:
             if self._video:
                 self._video.close()
+
+    def summary(self) -> str:
+        counts = counted(self.frames, "frame", "frames"), counted(len(self.people), "person", "people")
+        with Session(self.folder) as session:
+            totals = Totals(session.episodes())
+        return f"{click.format_filename(self.folder)}: {counts[0]}, {self.seconds:.1f} s, {counts[1]}\n{totals}"
 
 
 class JsonLines(Output):

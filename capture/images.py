@@ -16,11 +16,11 @@ from .reader import Picture, Reader
 SUFFIXES = frozenset({".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
 
 
-def read_image(path: str | os.PathLike[str]) -> np.ndarray:
-    """An image file as 8-bit BGR, turned as its EXIF data say."""
+def read_image(path: str | os.PathLike[str], flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
+    """An image file. Without other OpenCV `flags`, it is 8-bit BGR, turned as its EXIF data say."""
     try:
         data = np.fromfile(path, np.uint8)
-        image = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
+        image = cv2.imdecode(data, flags) if data.size else None
     except OSError as error:
         raise EyelineError(f"cannot open {path}: {error.strerror}") from None
     except cv2.error:

@@ -51,3 +51,6 @@ class Reader(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def abort(self) -> None:  # noqa: B027
+        """End a wait in `pictures` from another thread, if this kind of reader can."""

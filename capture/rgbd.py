@@ -105,14 +105,7 @@ class RgbdFolder(Reader):
 
 
 def _read_depth(file: Path, colour: np.ndarray) -> np.ndarray:
-    try:
-        readings = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_UNCHANGED)
-    except OSError as error:
-        raise EyelineError(f"cannot open {file}: {error.strerror}") from None
-    except cv2.error:
-        readings = None
-    if readings is None:
-        raise EyelineError(f"cannot read {file}: it is not an image, or it is damaged")
+    readings = read_image(file, cv2.IMREAD_UNCHANGED)
     if readings.ndim != 2 or (readings.dtype != np.uint16 and readings.dtype.kind != "f"):
         kind = f"{8 * readings.itemsize}-bit {'grey' if readings.ndim == 2 else 'colour'}"
         raise EyelineError(f"{file} is {kind}, but depth must be one channel of unsigned 16-bit or floating point")

@@ -100,10 +100,11 @@ class Sensor(Reader):
                 self.warning = f"{self.name} is incomplete: {item}"
 
     def close(self) -> None:
-        """Another thread may call it, which ends `pictures`."""
         process, self._process = self._process, None
         if process:
             process.close()
+
+    abort = close
 
     def _copy(self, message: dict[str, Any]) -> Picture | str:
         if "warning" in message:

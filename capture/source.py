@@ -108,6 +108,7 @@ class Source:
         if self._thread.ident is None:
             self._reader.close()
         else:
+            self._reader.abort()
             self._thread.join(CLOSE_WAIT_S)  # A driver may block for ever.
 
     def __enter__(self) -> Self:
@@ -163,7 +164,7 @@ class Source:
                             picture.depth_scale,
                         )
                     )
-                if reader.live:
+                if reader.live and not self._stopping:
                     raise EyelineError(f"{reader.name} ended")
                 return
             except EyelineError as error:
