@@ -88,9 +88,7 @@ class Calibration:
             server.announce()
             say("Hold the board still in one place after another. Ctrl-C finishes with the views so far.")
             try:
-                result = self._gather(source, progress) or self._solve()
-                progress.report = report_picture(result, self._collector.backdrops)
-                self._store(result)
+                self._store(self._gather(source, progress) or self._solve(), progress)
                 progress.end(f"Saved as {self._destination.path}", saved=True)
             except EyelineError as error:
                 progress.end(str(error), saved=False)
@@ -125,12 +123,19 @@ class Calibration:
             raise self._unread or EyelineError(f"found no board; {collector.finder.hint or usual}")
         for reason, names in reasons.items():
             say(f"Left out {_listed(names)}: {reason}")
-        return Result(collector.views, self._square_m)
+        try:
+            return Result(collector.views, self._square_m)
+        except EyelineError as error:
+            hint = collector.finder.hint
+            raise EyelineError(f"{error}; {hint}" if hint else str(error)) from None
 
-    def _store(self, result: Result) -> None:
+    def _store(self, result: Result, progress: Progress | None = None) -> None:
         if result.dropped:
             say(f"Dropped {_listed([view.name for view in result.dropped])}: at odds with the other views")
-        png = cv2.imencode(".png", report_picture(result, self._collector.backdrops))[1].tobytes()
+        picture = report_picture(result, self._collector.backdrops)
+        if progress:
+            progress.report = picture
+        png = cv2.imencode(".png", picture)[1].tobytes()
         if result.problems:
             report = self._destination.write_report(png, refused=True)
             say("\n".join([*result.summary(), f"Report: {report}"]))

@@ -40,6 +40,7 @@ class Finder:
         self.hint: str | None = None
         self._counts, self._votes = counts, Counter[Board]()
         self._board: Board | None = None
+        self._other: list[Board] = []
 
     def find(self, image: np.ndarray) -> Sighting | None:
         grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
@@ -89,12 +90,13 @@ class Finder:
         seen, corners, meta = cv2.findChessboardCornersSBWithMeta(grey, (3, 3), cv2.CALIB_CB_LARGER)
         grids = [corners.reshape(*meta.shape, 2)] if seen and meta.size >= FEWEST_SEEN else []
         likely = boards or [board for board in self._votes if board.dictionary is None]
-        counted = [Board(max(meta.shape), min(meta.shape)) for _ in grids]
+        counted = [Board(max(meta.shape), min(meta.shape)) for _ in grids] + self._other
         for board in sorted(dict.fromkeys(likely + counted), key=lambda board: -board.columns * board.rows):
             if found := _plain(grey, board):
                 if board in boards or not boards:
                     return found
                 self.hint = f"there is a {board} in view: try --board {board.columns}x{board.rows}"
+                self._other = [board]
                 break
         for board, grid in product(boards, grids + [np.rot90(grid) for grid in grids]):
             if grid.shape[:2] == (board.rows, board.columns):

@@ -21,8 +21,11 @@ OUTLIER, HARMLESS_PX, MISMATCH_PX, FEWEST_KEPT = 3.0, 0.4, 3.0, 3
 USUAL_SIDE = 1280
 
 
-def fit_views(views: Sequence[View]) -> Fit:
-    """Each camera by itself first, since a mismatched pair spoils neither; then both together."""
+def fit_views(views: Sequence[View]) -> tuple[Fit, list[float]]:
+    """Each camera by itself first, since a mismatched pair spoils neither; then both together.
+
+    With the fit come, for each camera, the degrees by which a fisheye model that fits as well differs in field of view.
+    """
     alone = [
         [View(view.name, (view.sightings[side],)) for view in views if view.sightings[side]]
         for side in range(len(views[0].sightings))
@@ -36,11 +39,13 @@ def fit_views(views: Sequence[View]) -> Fit:
         raise EyelineError("no camera fits these views; show the board in more places, and tilt it")
     options = [fits for fits in options if all(invertible(fit.cameras[0]) for fit in fits)] or options
     least = min(map(_typical_error, options))
-    fits = next(fits for fits in options if _typical_error(fits) <= WORTHWHILE * least)
+    fits, *rivals = (fits for fits in options if _typical_error(fits) <= WORTHWHILE * least)
+    rival = next((each for each in rivals if each[0].cameras[0].fisheye), fits)
+    disputes = [abs(a.cameras[0].fov_deg - b.cameras[0].fov_deg) for a, b in zip(fits, rival, strict=True)]
     if len(fits) == 1:
         source = {id(view.sightings[0]): view for view in views}
-        return replace(fits[0], views=[source[id(view.sightings[0])] for view in fits[0].views])
-    return _two_cameras(views, fits)
+        return replace(fits[0], views=[source[id(view.sightings[0])] for view in fits[0].views]), disputes
+    return _two_cameras(views, fits), disputes
 
 
 def invertible(camera: Camera) -> bool:

@@ -26,6 +26,8 @@ def coverage_picture(images: Sequence[np.ndarray], masks: Sequence[np.ndarray], 
     for side, sighting in view.seen:
         for at in sighting.pixels * height / sighting.size[1]:
             _dot(panels[side], at, 3, GOOD)
+    for panel in panels[1:]:
+        panel[:, :3] = GROUND
     return np.hstack(panels)
 
 

@@ -16,6 +16,7 @@ from .fitting import fit_views, invertible, pixel
 from .views import SIDES, View, covered, normal
 
 FEWEST_VIEWS, LEAST_TILT_DEG, LEAST_COVERAGE, LARGEST_ERROR_PX = 8, 15.0, 0.3, 1.0
+LARGEST_DISPUTE_DEG = 4.0
 LARGEST_DOUBT = {"focal length": 0.02, "principal point": 0.02, "baseline": 0.015}
 THIRDS = (("top left", "top", "top right"), ("left", "middle", "right"), ("bottom left", "bottom", "bottom right"))
 
@@ -31,7 +32,8 @@ class Result:
         if shortage := _shortage(views):
             raise EyelineError(shortage)
         self.views, self.board = views, views[0].seen[0][1].board
-        self.fit = fit = fit_views(views)
+        fit, self._disputes_deg = fit_views(views)
+        self.fit = fit
         self.dropped = [view for view in views if view not in fit.views]
         self.error_px = rms(np.concatenate(fit.residuals()))
         self.coverage = [covered(fit.views, side) for side in range(len(fit.cameras))]
@@ -96,11 +98,12 @@ class Result:
         normals = np.array([normal(pose) for pose in fit.poses])
         if (tilt := math.degrees(math.acos(np.clip((normals @ normals.T).min(), -1, 1)))) < LEAST_TILT_DEG:
             yield f"the board's tilt varies by only {tilt:.0f} degrees; tilt it by some 30 degrees in each direction"
-        for name, camera, mask in zip(self._names(), fit.cameras, self.coverage, strict=True):
+        cameras = zip(self._names(), fit.cameras, self.coverage, self._disputes_deg, strict=True)
+        for name, camera, mask, dispute in cameras:
             if mask.mean() < LEAST_COVERAGE:
                 yield f"the board covered only {mask.mean():.0%} of the {name}'s image; add views at the {_gaps(mask)}"
-            elif not invertible(camera):
-                yield f"the {name}'s distortion is unknown near the image's corners; add views there"
+            elif dispute > LARGEST_DISPUTE_DEG or not invertible(camera):
+                yield f"the {name}'s distortion is unknown near the image's edges and corners; add views there"
         for name, doubt in self.doubts.items():
             if not doubt <= LARGEST_DOUBT[name]:
                 yield f"the {name} is uncertain by {doubt:.1%}; add views that are nearer and more tilted"

@@ -6,6 +6,7 @@ import configparser
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ import yaml
 from ..config import EyelineError
 
 LARGEST_FILE_BYTES, MOST_ITEMS, LARGEST_NUMBER = 1 << 20, 64, 1e9
+MOST_INI_LINES = 2000
 KITTI_LINE = re.compile(r"^[ \t]*(P2|P_rect_02|K_02):?([ \t]+[-+.\deE]{1,40}){9}", re.IGNORECASE | re.MULTILINE)
 SECTION_LINE = re.compile(r"^[ \t]*\[[A-Za-z]\w*\][ \t]*$", re.MULTILINE)
 
@@ -74,7 +76,7 @@ def read_table(path: Path) -> Table:
             raise FileFault("it is a folder, not a file" if path.is_dir() else "it is not an ordinary file")
         if size > LARGEST_FILE_BYTES:
             raise FileFault("it is over 1 MB, too large for a calibration file")
-        text = path.read_text("utf-8-sig")
+        text = unicodedata.normalize("NFKC", path.read_text("utf-8-sig"))
     except OSError as error:
         raise FileFault(str(error.strerror)) from None
     except UnicodeDecodeError:
@@ -101,23 +103,26 @@ class _Yaml(yaml.BaseLoader):
 
 
 def _parse(text: str) -> object:
+    text = re.sub(r"(?m)^[ \t]*//.*", "", text)  # OpenCV writes such comments into JSON.
     start = text.lstrip()
     if start.startswith("<"):
         if "<!DOCTYPE" in text:
             raise FileFault("it is XML with a DOCTYPE, which no calibration file has")
         return _element(ElementTree.fromstring(start))
     if start.startswith("{"):
-        uncommented = re.sub(r"(?m)^[ \t]*//.*", "", text)
-        return json.loads(uncommented, object_pairs_hook=Table, parse_float=str, parse_int=str, parse_constant=str)
+        return json.loads(text, object_pairs_hook=Table, parse_float=str, parse_int=str, parse_constant=str)
     if KITTI_LINE.search(text):
         lines = (line.replace(":", " ", 1).split() for line in text.splitlines())
         return Table((words[0], words[1:]) for words in lines if words)
     if SECTION_LINE.search(text):
+        if text.count("\n") > MOST_INI_LINES:  # The parser takes quadratic time over bad lines.
+            raise FileFault(f"it has over {MOST_INI_LINES} lines, too many for a ZED's file")
         ini = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"), default_section="")
         ini.read_string("\n".join(" ".join(line.split()) for line in text.splitlines()), "the file")
         return Table((name, Table(ini[name].items())) for name in ini.sections())
+    text = re.sub(r"(?<=\S)[ \t]+", " ", text)
     # OpenCV's first line is not YAML, and it starts a new document for what it appends.
-    return yaml.load(re.sub(r"(?im)^(%YAML.*|---|\.\.\.) *$", "", text.expandtabs(4)), _Yaml)
+    return yaml.load(re.sub(r"(?im)^(%YAML.*|---|\.\.\.)[ \t]*$", "", text), _Yaml)
 
 
 def _element(element: ElementTree.Element) -> object:
@@ -147,7 +152,7 @@ def _numbers(name: str, value: object) -> list[float]:
 
 def _number(name: str, word: str) -> float:
     try:
-        number = float(word)
+        number = float(word.strip("\"'"))
     except ValueError:
         number = math.nan
     if not abs(number) <= LARGEST_NUMBER:

@@ -139,12 +139,12 @@ class BoardCamera(BaseHTTPRequestHandler):
         number = 0
         with suppress(ConnectionError):
             while True:
-                jpeg = cv2.imencode(".jpg", self.server.shots[number // 4 % len(self.server.shots)])[1].tobytes()
+                jpeg = cv2.imencode(".jpg", self.server.shots[number // 3 % len(self.server.shots)])[1].tobytes()
                 self.wfile.write(
                     b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(jpeg), jpeg)
                 )
                 number += 1
-                time.sleep(0.04)
+                time.sleep(0.08)
 
     def log_message(self, *_):
         pass

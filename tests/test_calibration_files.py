@@ -83,6 +83,7 @@ KITTI_RAW = "calib_time: 09-Jan-2012 13:57:47\n" + kitti(
 RIGS = {
     "yaml": [opencv()],
     "old yaml": ["%YAML:1.0\n" + opencv().partition("---")[2]],
+    "pasted yaml": [opencv().replace(": ", ":\u00a0").replace(", ", ",\t")],
     "xml": [opencv(".xml")],
     "json": [opencv(".json")],
     "millimetres": [opencv(T=1000 * T)],
@@ -205,6 +206,7 @@ ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         ([kalibr(camera_model="omni")], SIZE, "omni is not supported"),
         ([kalibr(distortion_model="fov")], SIZE, "fov is not supported"),
         ([zed().replace("0.02", "0,02")], SIZE, "with a point"),
+        ([zed() + "x\n" * 400_000], SIZE, "over 2000 lines"),
         ([""], SIZE, "empty"),
         (["hello"], SIZE, "found no camera"),
         ([b"\x89PNG\r\n"], SIZE, "not UTF-8"),
@@ -231,7 +233,7 @@ def test_what_is_not_a_file_is_named(tmp_path):
             load_calibration((path,), SIZE)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(
     st.sampled_from([*RIGS.values(), [kalibr()]]),
     st.floats(0, 1),

@@ -57,7 +57,8 @@ def test_a_charuco_board_may_be_partly_out_of_view():
 
 
 @pytest.mark.parametrize(
-    ("board", "counts", "hint"), [(CHESSBOARD, (11, 9), "--board 8x5"), (OLD_CHARUCO, None, "ArUco")]
+    ("board", "counts", "hint"),
+    [(CHESSBOARD, (11, 9), "--board 8x5"), (CHESSBOARD, (7, 5), "--board 8x5"), (OLD_CHARUCO, None, "ArUco")],
 )
 def test_another_board_is_not_taken_but_named(board, counts, hint):
     finder = Finder(counts)
@@ -124,6 +125,7 @@ def test_bad_views_and_mismatched_pairs_are_dropped_and_single_views_are_used():
     [
         (LEFT, {"tilt": 0}, "tilt varies by only"),
         (LEFT, {"reach": 0.02}, "covered only .* add views at the"),
+        (FISHEYE, {"noise": 0.4, "distance": 8, "reach": 0.38}, "unknown near the image's edges"),
         (LEFT, {"noise": 1.5}, "the error is"),
         (LEFT, {"noise": 0.6, "tilt": 9, "count": 9, "distance": 22}, "is uncertain by"),
         (replace(RIG, translation=(0.06, 0.0, 0.0)), {}, "the cameras are swapped"),
