@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from . import cut, positions, speed, stills, videos
+from . import calibration, cut, positions, speed, stills, videos
 
 PARTS = {
     "masks": stills.masks,
@@ -15,8 +15,10 @@ PARTS = {
     "tracking": videos.tracking,
     "attention": positions.attention,
     "positions": positions.real,
+    "calibration": calibration.report,
     "cut": cut.report,
     "speed": speed.report,
+    "sensors": speed.sensors,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

@@ -9,11 +9,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 from eyeline.app.analyze import analyze
-from eyeline.config import Settings
+from eyeline.capture import Frame, open_source
+from eyeline.config import Settings, load_settings
+from eyeline.pipeline import Pipeline
 
 from .videos import scenes
 
@@ -63,3 +66,22 @@ def report(data: Path) -> None:
             f"frames a second, {video.parent.name} ({size}, {frames} frames): Python {rates[0]:.0f}, "
             f"analyze {rates[1]:.0f}, the whole command with its start {rates[2]:.0f}"
         )
+
+
+def sensors(data: Path) -> None:
+    """What a right view or depth adds to the pipeline's time, on the same decoded frames."""
+    for clip in ("rendered/triad/stereo.mp4", "rendered/corner/stereo.mp4", "rendered/triad/rgbd"):
+        source = data / "eval" / clip
+        chosen = {"camera.calibration": source.parent / "rig.yml", "stereo.side_by_side": source.is_file()}
+        with open_source(source, load_settings(overrides=chosen)) as opened:
+            frames = list(opened)
+        plain = [replace(frame, right=None, rig=None, depth=None) for frame in frames]
+        full, alone = map(median, zip(*((frame_ms(frames), frame_ms(plain)) for _ in range(5)), strict=True))
+        print(f"a frame of {clip}: {full:.2f} ms, {full / alone - 1:+.0%} beside its colour image alone")
+
+
+def frame_ms(frames: list[Frame]) -> float:
+    start = time.perf_counter()
+    for _scene in Pipeline().run(frames):
+        pass
+    return 1000 * (time.perf_counter() - start) / len(frames)

@@ -90,7 +90,11 @@ class Finder:
         seen, corners, meta = cv2.findChessboardCornersSBWithMeta(grey, (3, 3), cv2.CALIB_CB_LARGER)
         grids = [corners.reshape(*meta.shape, 2)] if seen and meta.size >= FEWEST_SEEN else []
         likely = boards or [board for board in self._votes if board.dictionary is None]
-        counted = [Board(max(meta.shape), min(meta.shape)) for _ in grids] + self._other
+        shapes = [grid.shape[:2] for grid in grids]
+        if seen and not likely:  # With nothing else to go by, a second count, on the picture turned, guards the first.
+            seen, _, meta = cv2.findChessboardCornersSBWithMeta(np.rot90(grey).copy(), (3, 3), cv2.CALIB_CB_LARGER)
+            shapes += [meta.shape] if seen and meta.size >= FEWEST_SEEN else []
+        counted = [Board(max(shape), min(shape)) for shape in shapes] + self._other
         for board in sorted(dict.fromkeys(likely + counted), key=lambda board: -board.columns * board.rows):
             if found := _plain(grey, board):
                 if board in boards or not boards:

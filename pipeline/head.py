@@ -11,6 +11,8 @@ from .boxes import around, centre, extent, overlap
 from .orientation import Reading, wrapped
 
 CLEAR_SCORE, LEAST_PRESENCE = 0.3, 0.4
+# On a body that reaches the picture's top, a collar passes for a head. These scores find one there, and keep it.
+CUT_OFF_SHARE, CUT_OFF_SCORES = 0.03, (0.42, 0.24)
 STEADY_S, SIZE_S = 0.22, 0.5  # Time constants of the direction at rest and of the size.
 FLIP_DEG = 75  # No neck turns so far between readings, so the next one must agree.
 
@@ -39,6 +41,9 @@ class Head:
             slack = extent(self.box) / 4
             if (centre(self.box) < body[:2] - slack).any() or (centre(self.box) > body[2:] + slack).any():
                 self.lose()
+        if body[1] < CUT_OFF_SHARE * extent(body)[1] and score < CUT_OFF_SCORES[self.found]:
+            self.lose()
+            return
         if detected is None:
             return
         if self.box is None or not self.found:

@@ -125,7 +125,7 @@ def test_bad_views_and_mismatched_pairs_are_dropped_and_single_views_are_used():
     [
         (LEFT, {"tilt": 0}, "tilt varies by only"),
         (LEFT, {"reach": 0.02}, "covered only .* add views at the"),
-        (FISHEYE, {"noise": 0.4, "distance": 8, "reach": 0.38}, "unknown near the image's edges"),
+        (FISHEYE, {"noise": 0.6, "distance": 7, "reach": 0.32}, "unknown near the image's edges"),
         (LEFT, {"noise": 1.5}, "the error is"),
         (LEFT, {"noise": 0.6, "tilt": 9, "count": 9, "distance": 22}, "is uncertain by"),
         (replace(RIG, translation=(0.06, 0.0, 0.0)), {}, "the cameras are swapped"),

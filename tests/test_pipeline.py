@@ -62,10 +62,18 @@ def test_an_hour_of_keeping_still_changes_nothing(stage):
     assert all(ids(scene) == [1] for scene in others) and mask_iou(first.mask > 0, others[-1].mask > 0) > 0.9
 
 
-def test_a_body_is_tracked_without_its_head(stage):
-    *_, last = run([stage((2, 300, -110, 1.7))] * 5)
+@pytest.mark.parametrize("who", [1, 2, 3, 4])
+@pytest.mark.parametrize("heads_above", [1.2, 1.7])
+def test_a_body_is_tracked_without_its_head(stage, scenes, who, heads_above):
+    *_, last = run([stage((who, 400, -1.5 * heads_above * scenes[-1].people[who - 1].head_box[3], 1.5))] * 5)
     (person,) = last.people
     assert (person.head_box, person.yaw, person.position, person.target) == (None, None, None, "unknown")
+
+
+def test_a_head_is_followed_until_it_has_left_the_picture(stage):
+    found = list(run(stage((2, 400, 10 - 6 * i, 1.5)) for i in range(24)))
+    assert all(ids(scene) == [1] for scene in found)
+    assert found[7].people[0].head_box and not found[-1].people[0].head_box
 
 
 def test_a_crowd_of_sixty_is_counted(stage):
@@ -90,7 +98,7 @@ def test_ids_stay_unique_when_the_size_changes(stage):
 def test_an_empty_room_sharpens_the_first_mask(stage, tmp_path):
     cv2.imwrite(str(tmp_path / "room.png"), stage())
     image, settings = stage((2, 300, 50, 0.9)), Settings(background={"image": tmp_path / "room.png"})
-    true = (image != stage()).any(axis=2)
+    true = cv2.absdiff(image, stage()).max(axis=2) > 12  # Some wall is pasted along with the person.
     assert mask_iou(next(run([image], settings=settings)).mask > 0, true) > mask_iou(next(run([image])).mask > 0, true)
     with pytest.raises(EyelineError, match="another camera"):
         next(run([image[:, :300]], settings=settings))

@@ -29,5 +29,6 @@ class Cards:
             x, y, width, height = self._scene.people[number - 1].head_box
             card = (x + width / 2, y + height / 2), np.array(place), height / 0.26
             own = on_card((self._scene.mask == number).view(np.uint8), *card) > 0
-            image[own], depth[own] = on_card(self._scene.image, *card)[own], place[2]
+            lens = cv2.GaussianBlur(self._scene.image, (0, 0), 0.5 * card[2] * place[2] / camera.fx)  # No aliasing.
+            image[own], depth[own] = on_card(lens, *card)[own], place[2]
         return image, depth
