@@ -11,7 +11,6 @@ from types import FrameType
 from typing import TYPE_CHECKING
 
 import click
-from numba.core import event
 from tqdm import tqdm
 
 from ..capture import Source
@@ -81,26 +80,13 @@ class Stop:
         self.now()
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    told = False
-
-    def on_start(self, _: object) -> None:
-        if not self.told:
-            self.told = True
-            say("Compiling for this processor. That takes about half a minute, on the first run only.")
-
-    def on_end(self, _: object) -> None:
-        """There is nothing to add."""
-
-
 @contextmanager
 def terminal() -> Iterator[Stop]:
-    """Inside, Ctrl-C and SIGTERM end the work cleanly, and the wait for the compiler is explained."""
+    """Inside, Ctrl-C and SIGTERM end the work cleanly."""
     stop = Stop()
     before = {number: signal.signal(number, stop.handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        with event.install_listener("numba:compile", _CompileNotice()):
-            yield stop
+        yield stop
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

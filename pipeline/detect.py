@@ -13,7 +13,9 @@ from .nets import run_net
 from .sizes import resized
 
 CELL = 8
-FAINTEST_BODY, FAINTEST_HEAD = 0.2, 0.1
+FAINTEST_BODY, FAINTEST_HEAD, LEAST_CLAIM = 0.2, 0.1, 0.18
+# A head's height as a share of its body's length, and the share of the body above it, between which doubt sets in.
+HEAD_SHARES, HEAD_DEPTHS = (0.05, 0.09), (0.25, 0.5)
 # The log-odds that a box is a person, as `training.scores` fits them: a constant, and weights for the net's own
 # log-odds, the logarithm of the box's size, its head's score, and the square of its share inside a likelier box.
 ODDS_WEIGHTS = (-1.5, 2.1, 0.75, 2.4, -1.0)
@@ -69,8 +71,10 @@ def detect(image: np.ndarray, scale: np.ndarray, view: View) -> Sighting:
     peaks = _peaks(chances[1].reshape(grid), FAINTEST_HEAD)
     heads = around(points[peaks] + cells[6:8, peaks].T * step, np.exp(cells[8:, peaks].T.clip(max=6)) * step)
     sizes = np.log(np.minimum((extent(bodies) / step).max(axis=1) * CELL, AMPLE_SIZE) / USUAL_SIZE)
-    on_heads = claims[:, peaks]
-    fits = chances[1, peaks] * on_heads * (on_heads / on_heads.max(axis=0, initial=1e-6)) ** 2 * (on_heads > 0.25)
+    on_heads = claims[:, peaks] * _plausible(bodies, heads)
+    fits = (
+        chances[1, peaks] * on_heads * (on_heads / on_heads.max(axis=0, initial=1e-6)) ** 2 * (on_heads > LEAST_CLAIM)
+    )
     detections, apart = [], overlaps(heads, heads) <= 0.4
     for index, box in enumerate(bodies):
         head, head_score = None, 0.0
@@ -82,6 +86,14 @@ def detect(image: np.ndarray, scale: np.ndarray, view: View) -> Sighting:
         score = float(expit(np.dot(ODDS_WEIGHTS, cues)))
         detections.append(Detection(box, score, claims[index].reshape(grid), head, head_score, cues))
     return Sighting(view, outputs[1][0, 0], detections)
+
+
+def _plausible(bodies: np.ndarray, heads: np.ndarray) -> np.ndarray:
+    """From 0 to 1, for each body and head: whether the head is large enough, and high enough on an upright body."""
+    width, height = extent(bodies).T[..., None]
+    size = np.interp(extent(heads)[:, 1] / np.maximum(width, height), HEAD_SHARES, (0, 1))
+    place = np.interp(((heads[:, 1] - bodies[:, 1:2]) / height) * (height > width), HEAD_DEPTHS, (1, 0.3))
+    return size * place
 
 
 @kernel

@@ -54,7 +54,7 @@ class Focus:
         wide = boxes + margins
         region = np.concatenate([wide[:, :2].min(axis=0), wide[:, 2:].max(axis=0)]).clip(0, twice(self._size))
         affordable = math.sqrt(settings.pixels / extent(region).clip(min=8).prod())
-        needed = min(SMALL / sizes.min(), affordable * math.sqrt(overdraft), 1.4 * LARGE / sizes.max())
+        needed = min(SMALL / sizes.min(), affordable * math.sqrt(overdraft), 1.15 * LARGE / sizes.max())
         wanted = max(COMFORTABLE / sizes.min(), (LARGE if overdraft == FIRST_OVERDRAFT else 0.85 * LARGE) / sizes.max())
         zoom = min(max(min(wanted, affordable, LARGE / sizes.max()), needed), MOST_ZOOM * native_zoom)
         view = self._view(region, zoom)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Reordering and fusing let loops use vector instructions. NaN keeps its meaning: it marks what is unknown.
@@ -15,3 +17,22 @@ FAST_MATH = frozenset({"reassoc", "contract", "arcp", "nsz", "afn"})
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the interpreter's lock."""
     return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=set(FAST_MATH))(function)
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once."""
+
+    told = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.told and started.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.told = True
+            logging.getLogger(__name__).warning(
+                "Compiling for this processor. That takes about half a minute, on the first run only."
+            )
+
+    def on_end(self, _: event.Event) -> None:
+        """There is nothing to add."""
+
+
+event.register("numba:compile", _CompileNotice())

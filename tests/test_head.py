@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from eyeline.config import EyelineError
 from eyeline.pipeline import head_orientation
+from eyeline.pipeline.detect import _plausible
 from eyeline.pipeline.ellipse import fit_ellipse
 from eyeline.pipeline.head import Head
 from eyeline.pipeline.orientation import Reading, facing, wrapped
@@ -64,3 +65,10 @@ def test_orientation_has_the_documented_signs(scenes):
 def test_bad_boxes_are_refused(boxes):
     with pytest.raises(EyelineError, match="head box"):
         head_orientation(np.zeros((50, 50, 3), np.uint8), boxes)
+
+
+def test_a_badge_or_a_hand_is_no_rival_to_the_head():
+    standing, lying = (0, 0, 120, 400), (0, 0, 400, 120)
+    head, badge, hand = (40, 0, 80, 55), (55, 90, 62, 98), (0, 220, 35, 260)
+    found = _plausible(np.array([standing, lying], float), np.array([head, badge, hand], float))
+    assert found[0] == pytest.approx([1, 0, 0.3]) and found[1, 2] == 1
