@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from ..config import EyelineError
+
 USUAL_FOV_DEG = 65.0  # Across the image's longer side: between a 4:3 and a 16:9 webcam.
 UNDISTORTING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
 Vector = tuple[float, float, float]
@@ -34,6 +36,8 @@ class Camera:
     def from_fov(cls, width: int, height: int, fov_deg: float | None = None) -> Camera:
         """A camera with that horizontal field of view, or with a usual webcam's lens."""
         span, angle = (max(width, height), USUAL_FOV_DEG) if fov_deg is None else (width, fov_deg)
+        if not 0 < angle < 180:
+            raise EyelineError(f"a field of view must be between 0 and 180 degrees, not {angle}")
         focal = span / 2 / math.tan(math.radians(angle) / 2)
         return cls(width, height, focal, focal, width / 2, height / 2)
 

@@ -104,6 +104,14 @@ def test_an_empty_room_sharpens_the_first_mask(stage, tmp_path):
         next(run([image[:, :300]], settings=settings))
 
 
+def test_a_frame_beyond_the_limits_is_refused():
+    with pytest.raises(EyelineError, match="32,000 on a side"):
+        Frame.from_image(np.zeros((20, 70_000, 3), np.uint8))
+    for fov in (0, 200, np.nan):
+        with pytest.raises(EyelineError, match="field of view"):
+            Frame.from_image(np.zeros((64, 64, 3), np.uint8), fov=fov)
+
+
 def test_time_must_rise():
     pipeline, frame = Pipeline(), Frame.from_image(np.zeros((64, 64, 3), np.uint8))
     pipeline.process(frame)
