@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
 
 from ..capture import open_source
 from ..capture.opening import reader_for
@@ -57,9 +58,9 @@ def _analyze(name: str, right: str | None, out: Path, settings: Settings, stop: 
         stop.watch(source)
         recording = Recording(out / source.stem, source, settings, video=video)
         label, pause = click.format_filename(source.stem), 0.1 if sys.stderr.isatty() else 10
-        with tqdm(
-            Pipeline(settings).run(source), label, source.length, unit=" frames", mininterval=pause, maxinterval=60
-        ) as bar:
+        scenes = Pipeline(settings).run(source)
+        bar = tqdm(scenes, label, source.length, unit=" frames", mininterval=pause, maxinterval=60)
+        with logging_redirect_tqdm(), bar:
             deliver(bar, [recording], source)
         if source.warning:
             say(f"Warning: {source.warning}")

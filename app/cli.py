@@ -42,6 +42,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except EyelineError as error:
             raise click.ClickException(str(error)) from None
+        except KeyboardInterrupt:  # It came before there was anything to close.
+            sys.exit(130)
 
 
 def with_settings(command: Command) -> Command:

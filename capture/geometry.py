@@ -24,6 +24,8 @@ class Geometry:
     def __call__(self, picture: Picture) -> tuple[Camera, Rig | None]:
         """The (left) camera, and the rig if the picture has a right view."""
         size = picture.image.shape[1], picture.image.shape[0]
+        if self._stereo and picture.depth is not None:
+            raise EyelineError("a depth source is no view of a stereo rig: leave out --right and --side-by-side")
         if self._camera.calibration:
             if size not in self._loaded:
                 files, units = self._camera.calibration, self._camera.units

@@ -38,7 +38,8 @@ class _Wrapper(Reader):
 class SideBySide(_Wrapper):
     def pictures(self) -> Iterator[Picture]:
         for picture in self._left.pictures():
-            half = picture.image.shape[1] // 2
+            if not (half := picture.image.shape[1] // 2):
+                raise EyelineError(f"{self.name} is one pixel wide, too narrow to hold two views")
             left, right = (np.ascontiguousarray(part) for part in (picture.image[:, :half], picture.image[:, -half:]))
             yield replace(picture, image=left, right=right)
         self.warning = self._left.warning

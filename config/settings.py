@@ -88,6 +88,11 @@ class AttentionSettings(Section):
 class OverlaySettings(Section):
     layers: tuple[Layer, ...] = ("masks", "heads", "arrows", "labels", "looks")
 
+    @field_validator("layers", mode="before")
+    @classmethod
+    def _listed(cls, names: Any) -> Any:
+        return names.replace(",", " ").split() if isinstance(names, str) else names
+
 
 class PageSettings(Section):
     port: int = Field(default=0, ge=0, le=65535)

@@ -10,6 +10,7 @@ from ..calibration import Camera
 from ..config.settings import AttentionSettings
 from .attention import COLUMNS, UNKNOWN, targets
 from .ellipse import fit_ellipse
+from .jit import kernel
 from .locate import Location
 from .scene import Box, Ellipse, Person
 from .track import Track
@@ -58,3 +59,23 @@ def _person(track: Track, location: Location | None, owners: np.ndarray, camera:
         location.range_error,
         location.kind,
     )
+
+
+def labels_of(tracks: list[Track], owners: np.ndarray) -> np.ndarray:
+    """For each pixel, its track's place in the list, from 1; or 0."""
+    labels = _places(owners, np.array([track.key for track in tracks], np.int32))
+    labels.flags.writeable = False
+    return labels
+
+
+@kernel
+def _places(owners: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    places, key, place = np.zeros(owners.shape, np.uint16), 0, 0
+    for y in range(owners.shape[0]):
+        for x in range(owners.shape[1]):
+            if owners[y, x] != key:
+                key, place = owners[y, x], 0
+                for index in range(len(keys) if key else 0):
+                    place = index + 1 if keys[index] == key else place
+            places[y, x] = place
+    return places

@@ -42,8 +42,25 @@ class Distance:
     measured_at: float = -math.inf
     size: float = 1.0
     count: int = 0
-    too_small: float = 0.0
-    """The recent share of measurements by which it cannot be a head."""
+    _judged: int = 0
+    _small_head: float = 0.0
+    _small_body: float = 0.0
+
+    @property
+    def no_head(self) -> bool:
+        """Whether most recent measurements make it too small for a head."""
+        return self._small_head > 0.5
+
+    @property
+    def no_person(self) -> bool:
+        """Whether its body is too small as well, as that of a doll, a picture or a lone hand is."""
+        return self.no_head and self._small_body > 0.5 and not self.count
+
+    def judge(self, *, small_head: bool, small_body: bool) -> None:
+        self._judged += 1
+        gain = max(1 / self._judged, 0.3)
+        self._small_head += gain * (small_head - self._small_head)
+        self._small_body += gain * (small_body - self._small_body)
 
     def observe(self, found: Measurement, by_size: float, time: float) -> None:
         """`by_size` is the z at which a usual head would look as large as this one."""

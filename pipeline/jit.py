@@ -28,7 +28,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if not self.told and started.data["dispatcher"].py_func.__module__.startswith(__package__):
             self.told = True
             logging.getLogger(__name__).warning(
-                "Compiling for this processor. That takes about half a minute, on the first run only."
+                "Compiling for this processor. That takes up to half a minute, and is kept for later runs."
             )
 
     def on_end(self, _: event.Event) -> None:

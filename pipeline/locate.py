@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from dataclasses import dataclass
 
@@ -9,13 +10,18 @@ import numpy as np
 
 from ..calibration.camera import Vector
 from ..capture import Frame
-from .boxes import centre, twice
+from .boxes import centre, extent, twice
 from .depth import DepthGauge
-from .distance import SIZE_RANGE, Subject
+from .distance import SIZE_RANGE, Measurement, Subject
 from .stereo import StereoGauge
 from .track import Track
 
 INTERVAL_S = 0.055
+SMALLEST_BODY_M, CLEAR_HEAD_PX = 0.9, 16  # A smaller head is too easily mismatched to rule a person out.
+# Heads within this share of the width from the middle should be in both views, and so tell whether the rig is right.
+SHARED_VIEW, MOST_FAILURES, FAILURES_FOR_A_SUCCESS = 0.3, 5, 2
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class Locator:
     def __init__(self, head_height_m: float) -> None:
         self._head_height_m, self._measured_at = head_height_m, -math.inf
         self._stereo, self._depth = StereoGauge(), DepthGauge(head_height_m)
-        self._proven = False
+        self._proven, self._warned, self._shortfall = False, False, 0
 
     def __call__(self, frame: Frame, tracks: list[Track], owners: np.ndarray) -> dict[Track, Location]:
         """The location of each track whose head is seen, and is of a head's size."""
@@ -48,19 +54,33 @@ class Locator:
         gauge = self._depth if frame.depth is not None else self._stereo if frame.right is not None else None
         if gauge and (frame.time - self._measured_at >= INTERVAL_S or not all(track.distance.count for track in heads)):
             self._measured_at = frame.time
-            for track, subject, found in zip(heads, subjects, gauge(frame, subjects, owners), strict=True):
-                size = found.z / subject.by_size if found else math.nan
-                if found and SIZE_RANGE[0] < size < SIZE_RANGE[1]:
-                    track.distance.observe(found, subject.by_size, frame.time)
-                    self._proven = True
-                if found and self._proven:  # Until some head is of a right size, the scale may be what is wrong.
-                    track.distance.too_small += 0.3 * ((size <= SIZE_RANGE[0]) - track.distance.too_small)
+            self._take(frame, list(zip(heads, subjects, gauge(frame, subjects, owners), strict=True)))
         locations = {}
         for track, subject in zip(heads, subjects, strict=True):
-            if track.distance.too_small > 0.5:
+            if track.distance.no_head:
                 continue
             (z, error), kind = track.distance.now(subject.by_size, track.head.height * scale[1], frame.time)
             x, y, _ = subject.ray.tolist()
             position = round(x * z, 3), round(y * z, 3), round(z, 3)
             locations[track] = Location(position, round(error * math.hypot(x, y, 1), 3), kind)
         return locations
+
+    def _take(self, frame: Frame, results: list[tuple[Track, Subject, Measurement | None]]) -> None:
+        sizes = [found.z / subject.by_size if found else math.nan for _, subject, found in results]
+        fitting = [SIZE_RANGE[0] < size < SIZE_RANGE[1] for size in sizes]
+        self._proven |= any(fitting)
+        for (track, subject, found), size, fits in zip(results, sizes, fitting, strict=True):
+            if found and fits:
+                track.distance.observe(found, subject.by_size, frame.time)
+            if found and self._proven:  # Until some head is of a right size, the scale may be what is wrong.
+                body_m = size * self._head_height_m * float(extent(track.box).max()) / track.head.height
+                clear = extent(subject.box)[1] >= CLEAR_HEAD_PX
+                track.distance.judge(small_head=size <= SIZE_RANGE[0], small_body=clear and body_m < SMALLEST_BODY_M)
+            if found or abs(centre(subject.box)[0] / frame.camera.width - 0.5) < SHARED_VIEW:
+                self._shortfall += -FAILURES_FOR_A_SUCCESS if fits else 1
+        if frame.right is not None and self._shortfall >= MOST_FAILURES and not self._warned:
+            self._warned = True
+            log.warning(
+                "Most people are not found in both views, so their positions are estimated. Check the baseline and its "
+                "unit, and that the rig is parallel or the calibration is its own."
+            )

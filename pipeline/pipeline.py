@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ..capture import Frame, read_image
 from ..config import EyelineError, Settings
-from .describe import describe
+from .describe import describe, labels_of
 from .episodes import Looks, with_shared
 from .floor import FloorFinder
 from .locate import Locator
@@ -40,9 +40,10 @@ class Pipeline:
         if self._stages is None or self._stages.frame_size != size:
             first_id = self._stages.tracker.next_id if self._stages else 1
             self._stages = Stages(size, self.settings, None if self._stages else self._empty_room, first_id)
-        tracks, owners, labels = self._stages.step(frame)
-        labels.flags.writeable = False
-        people = describe(tracks, self._locate(frame, tracks, owners), owners, frame.camera, self.settings.attention)
+        tracks, owners = self._stages.step(frame)
+        locations = self._locate(frame, tracks, owners)
+        tracks = [track for track in tracks if not track.distance.no_person]
+        people = describe(tracks, locations, owners, frame.camera, self.settings.attention)
         floor = self._floor.update(frame, people, upset=self._stages.upset)
         for track, person in zip(tracks, people, strict=True):
             if (
@@ -59,7 +60,7 @@ class Pipeline:
             frame.camera,
             people,
             episodes,
-            labels,
+            labels_of(tracks, owners),
             frame.image,
             frame.captured,
             frame.after_gap,

@@ -14,7 +14,6 @@ from .cut import BodyCut
 from .depth import DepthCue
 from .detect import detect
 from .focus import Focus
-from .jit import kernel
 from .orientation import Reading, read, read_twice
 from .sizes import resized, working_size
 from .track import Track, Tracker
@@ -47,8 +46,8 @@ class Stages:
         """Whether the camera has just moved, or the light jumped."""
         return self._background is not None and self._background.weight == 0
 
-    def step(self, frame: Frame) -> tuple[list[Track], np.ndarray, np.ndarray]:
-        """The people who are seen, by id; the key of each pixel's track; and its place in that list, from 1."""
+    def step(self, frame: Frame) -> tuple[list[Track], np.ndarray]:
+        """The people who are seen, by id, and the key of each pixel's track."""
         passed = np.inf if self._time is None else frame.time - self._time
         self._time, background, belief = frame.time, self._background, self._belief
         planes = _planes(resized(frame.image, self._size))
@@ -66,7 +65,7 @@ class Stages:
                 depth.learn(frame.time, background.occupied)
         shown = sorted((t for t in self.tracker.tracks if t.shown and t.id), key=lambda track: track.id or 0)
         self._read_heads(frame, shown, passed)
-        return shown, owners, _places(owners, np.array([track.key for track in shown], np.int32))
+        return shown, owners
 
     def _move(self, planes: np.ndarray, passed: float) -> None:
         shown = [track for track in self.tracker.tracks if track.shown]
@@ -143,16 +142,3 @@ def _planes(image: np.ndarray) -> np.ndarray:
     planes = np.empty((3, *image.shape[:2]), np.uint8)
     cv2.split(image, list(planes))
     return planes
-
-
-@kernel
-def _places(owners: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    places, key, place = np.zeros(owners.shape, np.uint16), 0, 0
-    for y in range(owners.shape[0]):
-        for x in range(owners.shape[1]):
-            if owners[y, x] != key:
-                key, place = owners[y, x], 0
-                for index in range(len(keys) if key else 0):
-                    place = index + 1 if keys[index] == key else place
-            places[y, x] = place
-    return places

@@ -7,7 +7,6 @@ the right view is left out for those behind.
 
 from __future__ import annotations
 
-import logging
 import math
 from dataclasses import dataclass
 
@@ -26,9 +25,6 @@ BODY_REACH, BODY_LENGTH = 0.95, 2.7  # To each side of the head's centre and bel
 RIM = 0.08  # Of a head's height: the outline is left out, since what lies behind it differs between the views.
 LEAST_MATCH, LEAST_PIXELS, LEAST_SEEN = 0.6, 24, 0.3
 SAME_SIZE = 1.15  # People whose heads differ by less keep their left-right order in both views.
-MOST_FAILURES = 45
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +42,7 @@ class _Match:
 class StereoGauge:
     def __init__(self) -> None:
         self._rectifier: Rectifier | None = None
-        self._survey_due, self._drop, self._failures = -math.inf, 0.0, 0
+        self._survey_due, self._drop = -math.inf, 0.0
 
     def __call__(self, frame: Frame, subjects: list[Subject], owners: np.ndarray) -> list[Measurement | None]:
         assert frame.rig is not None and frame.right is not None
@@ -62,12 +58,6 @@ class StereoGauge:
             s: _measure(self._rectifier, s, levels, owners, self._drop, matches)
             for s in sorted(subjects, key=lambda s: s.by_size)
         }
-        if subjects and self._failures >= 0:
-            self._failures = -1 if matches else self._failures + 1
-            if self._failures == MOST_FAILURES:
-                log.warning(
-                    "Nobody is found in both views, so positions are estimated. Check the baseline and its unit."
-                )
         return [results[subject] for subject in subjects]
 
     def _survey(self, rectifier: Rectifier, greys: list[np.ndarray], time: float) -> None:

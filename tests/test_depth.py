@@ -45,6 +45,14 @@ def test_holes_over_the_head_fall_back_on_the_chest_and_then_on_size(view, rows,
     )
 
 
+def test_a_doll_beside_a_person_is_nobody(scenes):
+    image, depth = Cards(scenes[-1]).view(CAMERA, [(2, PLACE), (4, (-0.9, -0.6, 4.0))])
+    assert len(seen(image, depth).people) == 2
+    scene = seen(image, np.where(depth == 4, np.float32(1), depth))
+    (person,) = scene.people
+    assert person.position[2] == pytest.approx(3.08, abs=0.05) and set(np.unique(scene.mask)) == {0, person.id}
+
+
 def test_depth_sharpens_the_mask(view):
     true = view[1] < WALL_M
     assert mask_iou(seen(*view).mask > 0, true) > mask_iou(seen(view[0], None).mask > 0, true) + 0.02

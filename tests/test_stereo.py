@@ -108,6 +108,13 @@ def test_a_rig_that_is_not_parallel_is_named(pair):
         Pipeline().process(replace(frame, rig=RIGS["parallel"]))
 
 
+@pytest.mark.parametrize(("baseline", "warnings"), [(0.12, 0), (0.04, 1), (1.2, 1)])
+def test_a_wrong_baseline_gets_one_warning(pair, caplog, baseline, warnings):
+    frame, rig = pair(RIGS["parallel"], PEOPLE), Rig.parallel(PLAIN, baseline)
+    list(Pipeline().run(replace(frame, time=i / 10, rig=rig) for i in range(12)))
+    assert caplog.text.count("Check the baseline") == warnings
+
+
 def test_files_are_paired_by_time(tmp_path):
     def video(name, times):
         return write_video(tmp_path / name, [np.full((48, 64, 3), 20 + round(400 * t), np.uint8) for t in times], times)
