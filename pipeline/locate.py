@@ -18,8 +18,8 @@ from .track import Track
 
 INTERVAL_S = 0.055
 SMALLEST_BODY_M, CLEAR_HEAD_PX = 0.9, 16  # A smaller head is too easily mismatched to rule a person out.
-# Heads within this share of the width from the middle should be in both views, and so tell whether the rig is right.
-SHARED_VIEW, MOST_FAILURES, FAILURES_FOR_A_SUCCESS = 0.3, 5, 2
+SHARED_VIEW = 0.3  # Heads within this share of the width from the middle should be in both views.
+MOST_FAILURES, SUCCESS, FAILURE_AT_THE_EDGE = 5, 2, 0.15  # All counted in failures to measure such a head.
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Locator:
     def __init__(self, head_height_m: float) -> None:
         self._head_height_m, self._measured_at = head_height_m, -math.inf
         self._stereo, self._depth = StereoGauge(), DepthGauge(head_height_m)
-        self._proven, self._warned, self._shortfall = False, False, 0
+        self._proven, self._warned, self._shortfall = False, False, 0.0
 
     def __call__(self, frame: Frame, tracks: list[Track], owners: np.ndarray) -> dict[Track, Location]:
         """The location of each track whose head is seen, and is of a head's size."""
@@ -76,8 +76,8 @@ class Locator:
                 body_m = size * self._head_height_m * float(extent(track.box).max()) / track.head.height
                 clear = extent(subject.box)[1] >= CLEAR_HEAD_PX
                 track.distance.judge(small_head=size <= SIZE_RANGE[0], small_body=clear and body_m < SMALLEST_BODY_M)
-            if found or abs(centre(subject.box)[0] / frame.camera.width - 0.5) < SHARED_VIEW:
-                self._shortfall += -FAILURES_FOR_A_SUCCESS if fits else 1
+            telling = found or abs(centre(subject.box)[0] / frame.camera.width - 0.5) < SHARED_VIEW
+            self._shortfall += -SUCCESS if fits else 1 if telling else FAILURE_AT_THE_EDGE
         if frame.right is not None and self._shortfall >= MOST_FAILURES and not self._warned:
             self._warned = True
             log.warning(
