@@ -33,25 +33,20 @@ def phrase(kind: str, person: int, target: int | str) -> str:
     return f"person {person} {'looked at' if kind == 'look' else 'joined others in looking at'} {whom}"
 
 
-class Totals:
+def totals(episodes: Iterable[Episode]) -> str:
     """Counts and durations of episodes, by who looked at whom."""
-
-    def __init__(self, episodes: Iterable[Episode]) -> None:
-        self._durations: dict[tuple[str, int, int | str], list[float]] = defaultdict(list)
-        for episode in episodes:
-            if episode.kind != "joint":
-                self._durations[episode.kind, episode.person, episode.target].append(episode.end - episode.start)
-
-    def __str__(self) -> str:
-        longest = sorted(self._durations, key=lambda key: -sum(self._durations[key]))
-        lines = []
-        for key in sorted(longest[:MOST_LINES], key=lambda key: (*key[:2], str(key[2]))):
-            durations = self._durations[key]
-            times = "once" if len(durations) == 1 else f"{len(durations)} times"
-            lines.append(f"  {phrase(*key):<40}{sum(durations):8.1f} s  {times}")
-        if len(longest) > MOST_LINES:
-            lines.append(f"  and {len(longest) - MOST_LINES} shorter totals; `eyeline export --format events` has all")
-        return "\n".join(lines) or "  nobody looked at another person or at the camera"
+    durations: dict[tuple[str, int, int | str], list[float]] = defaultdict(list)
+    for episode in episodes:
+        if episode.kind != "joint":
+            durations[episode.kind, episode.person, episode.target].append(episode.end - episode.start)
+    longest = sorted(durations, key=lambda key: -sum(durations[key]))
+    lines = []
+    for key in sorted(longest[:MOST_LINES], key=lambda key: (*key[:2], str(key[2]))):
+        times = "once" if len(durations[key]) == 1 else f"{len(durations[key])} times"
+        lines.append(f"  {phrase(*key):<40}{sum(durations[key]):8.1f} s  {times}")
+    if len(longest) > MOST_LINES:
+        lines.append(f"  and {len(longest) - MOST_LINES} shorter totals; `eyeline export --format events` has all")
+    return "\n".join(lines) or "  nobody looked at another person or at the camera"
 
 
 def counted(number: int, one: str, many: str) -> str:

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import sys
-import threading
 import time
-import webbrowser
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack
@@ -46,7 +42,7 @@ def live(sources: Sequence[Source], settings: Settings, record: Path | None, *, 
                 recordings.append(Recording(_unused(wanted, [r.folder for r in recordings]), source, settings))
                 own.append(recordings[-1])
                 say(f"Recording to {recordings[-1].folder}")
-        _show(stack.enter_context(Server(feeds, settings)), sources, settings)
+        _show(stack.enter_context(Server(feeds, settings)), sources)
         with ThreadPoolExecutor(len(sources), "analysis") as pool:
             runs = [pool.submit(deliver, p.run(s), o, s) for p, s, o in zip(pipelines, sources, outputs, strict=True)]
             while (state := wait(runs, POLL_S, FIRST_EXCEPTION)).not_done:  # Windows runs no handler in a long wait.
@@ -70,7 +66,7 @@ def demo(out: Path | None, settings: Settings) -> None:
         feed, recording = Feed(source, recording=True), Recording(folder, source, settings, video=True)
         feed.name = "Demo (rendered people)"
         with Server([feed], settings) as server:
-            _show(server, [source], settings)
+            _show(server, [source])
             deliver(Pipeline(settings).run(_unhurried(source)), [feed, recording], source)
     if recording.frames:
         with Session(folder) as session:
@@ -79,17 +75,14 @@ def demo(out: Path | None, settings: Settings) -> None:
         click.echo(f"\n{recording.summary()}\n\nAnnotated video: {folder / ANNOTATED}\nNext, try `eyeline live`.")
 
 
-def _show(server: Server, sources: Sequence[Source], settings: Settings) -> None:
+def _show(server: Server, sources: Sequence[Source]) -> None:
     """Announce the page. A file does not start before the kernels are compiled and the browser is there."""
     only_files = not any(source.live for source in sources)
     if only_files:
         with open_source(DEMO_CLIP) as clip:
             for scene in Pipeline().run(islice(clip, 3)):
                 draw(scene)
-    say(f"The live view is at {server.url}")
-    has_screen = sys.platform in ("win32", "darwin") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    if settings.page.browser and has_screen:
-        threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()  # Some launchers block.
+    if server.announce():
         until = time.monotonic() + BROWSER_WAIT_S
         while only_files and time.monotonic() < until and not sources[0].stopped and not server.visited.wait(POLL_S):
             pass

@@ -18,7 +18,7 @@ from ..config import Settings
 from ..pipeline import Scene, draw
 from ..session import Session, SessionWriter
 from ..session.video import VideoWriter
-from .console import Totals, counted
+from .console import counted, totals
 
 QUEUE_LENGTH, IDLE_S = 4, 0.25
 ANNOTATED = "annotated.mp4"
@@ -69,8 +69,8 @@ class Recording(Output):
     def summary(self) -> str:
         counts = counted(self.frames, "frame", "frames"), counted(len(self.people), "person", "people")
         with Session(self.folder) as session:
-            totals = Totals(session.episodes())
-        return f"{click.format_filename(self.folder)}: {counts[0]}, {self.seconds:.1f} s, {counts[1]}\n{totals}"
+            looks = totals(session.episodes())
+        return f"{click.format_filename(self.folder)}: {counts[0]}, {self.seconds:.1f} s, {counts[1]}\n{looks}"
 
 
 class JsonLines(Output):

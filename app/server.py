@@ -24,7 +24,7 @@ import numpy as np
 from aiohttp import WSMsgType, web
 
 from ..config import LAYERS, EyelineError, Settings
-from ..pipeline.overlay import PALETTE
+from ..config.palette import PALETTE
 from .console import say
 
 PAGE = Path(__file__).parent / "page"

@@ -12,7 +12,13 @@ from ..config import EyelineError
 
 USUAL_FOV_DEG = 65.0  # Across the image's longer side: between a 4:3 and a 16:9 webcam.
 UNDISTORTING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
+SHAPE_TOLERANCE = 0.02
+Size = tuple[int, int]
 Vector = tuple[float, float, float]
+
+
+def same_shape(first: Size, second: Size) -> bool:
+    return abs(first[0] * second[1] - first[1] * second[0]) <= SHAPE_TOLERANCE * first[1] * second[0]
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,11 @@ class Camera:
     def fov_deg(self) -> float:
         left, right = self.unproject(np.array([[0, self.cy], [self.width, self.cy]]))[:, 0]
         return math.degrees(math.atan(right) - math.atan(left))
+
+    def opencv_lens(self) -> tuple[np.ndarray, np.ndarray]:
+        """The camera matrix and the distortion, with (0, 0) at the centre of the first pixel."""
+        centred = replace(self, cx=self.cx - 0.5, cy=self.cy - 0.5)
+        return centred.matrix, np.array([self.distortion or (0,) * 4], float)
 
     def scaled(self, width: int, height: int) -> Camera:
         """The same camera, for its whole image at another size."""

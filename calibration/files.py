@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from ..config import EyelineError
-from .camera import Camera, Rig
-from .formats import UNSTATED, VERSION, VERSION_KEY, Size, interpret, same_shape
+from .camera import Camera, Rig, Size, same_shape
+from .formats import UNSTATED, VERSION, VERSION_KEY, interpret
 from .table import FileFault, read_table
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
@@ -66,22 +66,16 @@ def calibration_text(known: Camera | Rig, suffix: str = ".yml", notes: Mapping[s
     }
     if isinstance(known, Rig):
         values |= {"right_image_width": known.right.width, "right_image_height": known.right.height}
-        values["M1"], values["D1"] = opencv_lens(left)
-        values["M2"], values["D2"] = opencv_lens(known.right)
+        values["M1"], values["D1"] = left.opencv_lens()
+        values["M2"], values["D2"] = known.right.opencv_lens()
         values |= {"R": cv2.Rodrigues(np.array(known.rotation))[0], "T": np.c_[list(known.translation)], "units": "m"}
     else:
-        values["camera_matrix"], values["distortion_coefficients"] = opencv_lens(left)
+        values["camera_matrix"], values["distortion_coefficients"] = left.opencv_lens()
     kind = suffix.lower() if suffix.lower() in (".json", ".xml") else ".yml"
     storage = cv2.FileStorage(kind, cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
     for name, value in {**values, **(notes or {})}.items():
         storage.write(name, value)
     return storage.releaseAndGetString()
-
-
-def opencv_lens(camera: Camera) -> tuple[np.ndarray, np.ndarray]:
-    """The camera matrix and the distortion, with (0, 0) at the centre of the first pixel."""
-    centred = replace(camera, cx=camera.cx - 0.5, cy=camera.cy - 0.5)
-    return centred.matrix, np.array([camera.distortion or (0,) * 4], float)
 
 
 def _fitted(camera: Camera, size: Size) -> Camera:

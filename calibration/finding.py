@@ -87,13 +87,11 @@ class Finder:
         The slow detector counts the corners, but can be out by a row. The quick one checks a count, but can take a part
         of a board for the whole. So the largest count that it confirms is the true one.
         """
-        seen, corners, meta = cv2.findChessboardCornersSBWithMeta(grey, (3, 3), cv2.CALIB_CB_LARGER)
-        grids = [corners.reshape(*meta.shape, 2)] if seen and meta.size >= FEWEST_SEEN else []
+        seen, grids = _counted(grey)
         likely = boards or [board for board in self._votes if board.dictionary is None]
         shapes = [grid.shape[:2] for grid in grids]
         if seen and not likely:  # With nothing else to go by, a second count, on the picture turned, guards the first.
-            seen, _, meta = cv2.findChessboardCornersSBWithMeta(np.rot90(grey).copy(), (3, 3), cv2.CALIB_CB_LARGER)
-            shapes += [meta.shape] if seen and meta.size >= FEWEST_SEEN else []
+            shapes += [grid.shape[:2] for grid in _counted(np.rot90(grey).copy())[1]]
         counted = [Board(max(shape), min(shape)) for shape in shapes] + self._other
         for board in sorted(dict.fromkeys(likely + counted), key=lambda board: -board.columns * board.rows):
             if found := _plain(grey, board):
@@ -106,6 +104,12 @@ class Finder:
             if grid.shape[:2] == (board.rows, board.columns):
                 return board, grid
         return None
+
+
+def _counted(grey: np.ndarray) -> tuple[bool, list[np.ndarray]]:
+    """Whether the slow detector sees any grid of corners, and that grid if it is large enough for a board."""
+    seen, corners, meta = cv2.findChessboardCornersSBWithMeta(grey, (3, 3), cv2.CALIB_CB_LARGER)
+    return seen, [corners.reshape(*meta.shape, 2)] if seen and meta.size >= FEWEST_SEEN else []
 
 
 def _plain(grey: np.ndarray, board: Board) -> Found | None:

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .camera import Camera
+from .camera import Camera, Size, same_shape
 from .table import FileFault, Table
 
-Size = tuple[int, int]
 VERSION_KEY, VERSION = "eyeline_calibration", 1
 UNSTATED: Size = (0, 0)
-SHAPE_TOLERANCE, LARGEST_SIDE, LARGEST_TANGENTIAL = 0.02, 100_000, 0.02
+LARGEST_SIDE, LARGEST_TANGENTIAL = 100_000, 0.02
 
 MATRIX = ("camera_matrix", "K", "M", "mtx", "intrinsic_matrix", "intrinsic", "intrinsics", "cam_matrix", "CM")
 DISTORTION = (
@@ -64,10 +63,6 @@ def interpret(tables: Sequence[Table], size: Size) -> Contents:
     if table.has("P_rect_02", "K_02") or (table.has("P2") and table.has("P0", "P3")):
         return _kitti(table, size)
     return _opencv(table)
-
-
-def same_shape(first: Size, second: Size) -> bool:
-    return abs(first[0] * second[1] - first[1] * second[0]) <= SHAPE_TOLERANCE * first[1] * second[0]
 
 
 def _opencv(table: Table) -> Contents:

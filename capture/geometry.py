@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..calibration import Camera, Rig, load_calibration
+from ..calibration.camera import same_shape
 from ..config import EyelineError, Settings
 from .reader import Picture
 
@@ -48,7 +49,7 @@ class Geometry:
                 )
             known = Rig.parallel(camera, self._baseline_m)
         height, width = picture.right.shape[:2]
-        if abs(width * known.right.height / height / known.right.width - 1) > 0.02:
+        if not same_shape((width, height), (known.right.width, known.right.height)):
             raise EyelineError(
                 f"the views differ in shape: the left is {size[0]}x{size[1]}, and the right {width}x{height}"
             )

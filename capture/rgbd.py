@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from ..calibration import Camera
+from ..calibration.camera import same_shape
 from ..config import EyelineError
 from .depth import in_metres
 from .images import read_image
@@ -96,7 +97,7 @@ class RgbdFolder(Reader):
 
     def _camera(self, width: int, height: int) -> Camera | None:
         camera = self._intrinsics.camera(width, height)
-        if camera and abs(camera.width * height / camera.height / width - 1) > 0.02:
+        if camera and not same_shape((camera.width, camera.height), (width, height)):
             raise EyelineError(
                 f"{self._folder / INTRINSICS} is for {camera.width}x{camera.height}, "
                 f"but the images are {width}x{height}"

@@ -12,7 +12,7 @@ from ..capture import Frame
 from ..config import EyelineError
 from .background import LEARNING_STEP_S, TRUSTED_AGE_S, UPSET
 from .belief import Belief
-from .distance import CHEST_M, LEANING_M, SIZE_RANGE, SURFACE_M, Measurement, Subject
+from .distance import CHEST_M, LEANING_M, SURFACE_M, Measurement, Subject, is_head_sized
 from .jit import kernel
 
 NOISE_M, NOISE_PER_M = 0.03, 0.006  # A sensor's error grows with the square of the distance.
@@ -40,7 +40,7 @@ class DepthGauge:
                 results.append(Measurement(chest + CHEST_M * along, LEANING_M) if chest > 0 else None)
             if head > 0 and subject.box[3] - subject.box[1] >= 16 and not beside < 1.08 * head:  # So it is no poster.
                 sizes.append(head / subject.by_size)
-        self._proven |= any(SIZE_RANGE[0] < size < SIZE_RANGE[1] for size in sizes)
+        self._proven |= any(map(is_head_sized, sizes))
         if sizes and not self._proven and frame.depth_scale:
             self._check(float(np.median(sizes)), frame.depth_scale)
         return results

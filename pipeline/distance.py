@@ -17,6 +17,10 @@ FRESH_S, STEADY_S, SIZE_S = 0.25, 0.12, 2.0
 HEAD_SIZE_SPREAD, OWN_SIZE_SPREAD, HEAD_ERROR_PX = 0.07, 0.03, 1.2
 
 
+def is_head_sized(share: float) -> bool:
+    return SIZE_RANGE[0] < share < SIZE_RANGE[1]
+
+
 @dataclass(frozen=True, eq=False)
 class Subject:
     """A head to measure: its track's key, its box in the frame, its ray at z = 1, and its z if of usual size."""
@@ -73,7 +77,7 @@ class Distance:
 
     def weigh_stature(self, ratio: float, passed: float) -> None:
         """Until the head is measured, a standing body helps. `ratio` is its z by stature over the z last estimated."""
-        if not self.count and SIZE_RANGE[0] < ratio < SIZE_RANGE[1]:
+        if not self.count and is_head_sized(ratio):
             self.size *= ((ratio * self.size) ** STATURE_WEIGHT / self.size) ** min(passed / STATURE_S, 0.5)
 
     def now(self, by_size: float, height_px: float, time: float) -> tuple[Measurement, str]:

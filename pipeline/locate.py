@@ -12,7 +12,7 @@ from ..calibration.camera import Vector
 from ..capture import Frame
 from .boxes import centre, extent, twice
 from .depth import DepthGauge
-from .distance import SIZE_RANGE, Measurement, Subject
+from .distance import SIZE_RANGE, Measurement, Subject, is_head_sized
 from .stereo import StereoGauge
 from .track import Track
 
@@ -67,7 +67,7 @@ class Locator:
 
     def _take(self, frame: Frame, results: list[tuple[Track, Subject, Measurement | None]]) -> None:
         sizes = [found.z / subject.by_size if found else math.nan for _, subject, found in results]
-        fitting = [SIZE_RANGE[0] < size < SIZE_RANGE[1] for size in sizes]
+        fitting = [is_head_sized(size) for size in sizes]
         self._proven |= any(fitting)
         for (track, subject, found), size, fits in zip(results, sizes, fitting, strict=True):
             if found and fits:

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from ..config import Settings
+from ..config.palette import PALETTE
 from .attention import CAMERA
 from .jit import kernel
 from .scene import Person, Scene
 from .sizes import resized
 
 Colour = tuple[int, int, int]
-PALETTE = ("#38bdf8", "#fb7185", "#4ade80", "#c084fc", "#fb923c", "#2dd4bf", "#f0abfc", "#a3e635", "#818cf8", "#d6a77a")
 MUTUAL: Colour = (71, 224, 253)
 INK: Colour = (28, 20, 15)
 WHITE: Colour = (255, 255, 255)

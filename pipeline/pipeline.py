@@ -40,7 +40,7 @@ class Pipeline:
         if self._stages is None or self._stages.frame_size != size:
             first_id = self._stages.tracker.next_id if self._stages else 1
             self._stages = Stages(size, self.settings, None if self._stages else self._empty_room, first_id)
-        tracks, owners = self._stages.step(frame)
+        tracks, owners = self._stages.step(frame, passed)
         locations = self._locate(frame, tracks, owners)
         tracks = [track for track in tracks if not track.distance.no_person]
         people = describe(tracks, locations, owners, frame.camera, self.settings.attention)

@@ -34,10 +34,8 @@ class Rectifier:
     ) -> np.ndarray:
         """For `cv2.remap`: where in a picture by `camera` the rectified points from `origin` on, `step` apart, lie."""
         virtual = np.array([[1 / step, 0, -origin[0] / step], [0, 1 / step, -origin[1] / step], [0, 0, 1]])
-        matrix = camera.matrix - [[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]]
-        lens = np.array(camera.distortion or (0.0,) * 4)
         make = cv2.fisheye.initUndistortRectifyMap if camera.fisheye else cv2.initUndistortRectifyMap
-        return np.array(make(matrix, lens, self.turns[side], virtual, size, cv2.CV_32FC1))
+        return np.array(make(*camera.opencv_lens(), self.turns[side], virtual, size, cv2.CV_32FC1))
 
     def survey(self, left: np.ndarray, right: np.ndarray) -> tuple[str, float] | None:
         """What the features of two grey pictures say of the rig: `fits`, `swapped` or `misfit`, or None if too little.

@@ -32,7 +32,7 @@ class Ellipse(NamedTuple):
 
 @dataclass(frozen=True)
 class Person:
-    """Someone in one frame. All that concerns the head is None while it is not seen. docs/python.md has the units."""
+    """Someone in one frame. All that concerns the head is None while it is not seen. docs/sessions.md has the units."""
 
     id: int
     box: Box

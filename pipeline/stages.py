@@ -5,6 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from ..calibration.camera import same_shape
 from ..capture import Frame
 from ..config import EyelineError, Settings
 from .background import ODDS_STEP, Background
@@ -28,7 +29,7 @@ class Stages:
         self.frame_size, self._settings = size, settings
         self._size = working = working_size(*size, settings.cut.pixels)
         self._scale = np.divide(size, working)
-        if empty_room is not None and abs(empty_room.shape[1] * size[1] / empty_room.shape[0] / size[0] - 1) > 0.02:
+        if empty_room is not None and not same_shape(empty_room.shape[1::-1], size):
             shapes = f"{empty_room.shape[1]}x{empty_room.shape[0]}, and the frames are {size[0]}x{size[1]}"
             raise EyelineError(f"background.image is from another camera: it is {shapes}")
         empty = None if empty_room is None else _planes(resized(empty_room, working))
@@ -39,17 +40,15 @@ class Stages:
         self._cut = BodyCut(working, settings.cut)
         self.tracker = Tracker(working, settings.detection.threshold, settings.tracking.memory, first_id)
         self._depth = DepthCue(working, settings.background.memory if settings.background.enabled else None)
-        self._time: float | None = None
 
     @property
     def upset(self) -> bool:
         """Whether the camera has just moved, or the light jumped."""
         return self._background is not None and self._background.weight == 0
 
-    def step(self, frame: Frame) -> tuple[list[Track], np.ndarray]:
+    def step(self, frame: Frame, passed: float) -> tuple[list[Track], np.ndarray]:
         """The people who are seen, by id, and the key of each pixel's track."""
-        passed = np.inf if self._time is None else frame.time - self._time
-        self._time, background, belief = frame.time, self._background, self._belief
+        background, belief = self._background, self._belief
         planes = _planes(resized(frame.image, self._size))
         self._move(planes, passed)
         evidence = background.evidence(planes) if background else np.zeros(planes.shape[1:], np.int8)

@@ -2,10 +2,8 @@
 
 import shutil
 import signal
-import threading
-import time
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -14,6 +12,7 @@ from click.testing import CliRunner
 from playwright.sync_api import expect
 from support import PATIENCE_S, write_video
 from support.boards import CHESSBOARD, LEFT, RIG, RIGHT, from_right, photograph, poses
+from support.streams import motion_jpeg
 from test_page import page  # noqa: F401
 
 from eyeline.app.calibrate_files import Take, list_takes
@@ -129,34 +128,13 @@ def test_images_pair_by_name_or_else_in_order(tmp_path, names, expected):
     assert list_takes([str(tmp_path)], None, cameras=2, side_by_side=False) == list(map(Take, paths[::2], paths[1::2]))
 
 
-class BoardCamera(BaseHTTPRequestHandler):
-    """Streams each of the server's `shots` for a few frames, round and round."""
-
-    def do_GET(self):
-        self.send_response(200)
-        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=next")
-        self.end_headers()
-        number = 0
-        with suppress(ConnectionError):
-            while True:
-                jpeg = cv2.imencode(".jpg", self.server.shots[number // 3 % len(self.server.shots)])[1].tobytes()
-                self.wfile.write(
-                    b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(jpeg), jpeg)
-                )
-                number += 1
-                time.sleep(0.08)
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def camera():
-    with ThreadingHTTPServer(("127.0.0.1", 0), BoardCamera) as server:
-        server.shots, server.url = [np.full((480, 640, 3), 110, np.uint8)], f"http://127.0.0.1:{server.server_port}/"
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        yield server
-        server.shutdown()
+    """Streams each of its `shots` for a few frames, round and round."""
+    camera = SimpleNamespace(shots=[np.full((480, 640, 3), 110, np.uint8)])
+    with motion_jpeg(lambda: (camera.shots[number // 3 % len(camera.shots)] for number in count()), 0.08) as host:
+        camera.url = f"http://{host}/cam"
+        yield camera
 
 
 def test_the_page_leads_a_live_calibration_to_its_end(camera, start, page, tmp_path):  # noqa: F811

@@ -5,51 +5,26 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 from support import DEMO, PATIENCE_S, ROOT, eyeline, require
+from support.streams import motion_jpeg
 
 from eyeline.capture import open_source
 from eyeline.config import EyelineError
 from eyeline.session import Session
 
 
-class MotionJpeg(BaseHTTPRequestHandler):
-    """Ten pictures a second, and it hangs up after twelve."""
-
-    def do_GET(self):
-        if not self.path.startswith("/cam"):
-            self.send_error(404)
-            return
-        self.send_response(200)
-        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=next")
-        self.end_headers()
-        jpeg = cv2.imencode(".jpg", np.random.default_rng(0).integers(0, 255, (120, 160, 3), np.uint8))[1].tobytes()
-        with suppress(ConnectionError):
-            for _ in range(12):
-                self.wfile.write(
-                    b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(jpeg), jpeg)
-                )
-                time.sleep(0.1)
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def host():
-    with ThreadingHTTPServer(("127.0.0.1", 0), MotionJpeg) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"127.0.0.1:{server.server_port}"
-        server.shutdown()
+    """Ten pictures a second, and it hangs up after twelve."""
+    noise = np.random.default_rng(0).integers(0, 255, (120, 160, 3), np.uint8)
+    with motion_jpeg(lambda: [noise] * 12, 0.1) as host:
+        yield host
 
 
 def test_an_http_stream_reconnects_and_marks_the_gap(host, caplog):

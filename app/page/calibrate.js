@@ -1,20 +1,9 @@
 // Shows where the board has been, and what the calibration still needs.
 
-const byId = (id) => document.getElementById(id);
-const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-const socket = new WebSocket(new URL("feed/1", location.href).href.replace(/^http/, "ws"));
+import { byId, make, openFeed, put, showPicture, status } from "./shell.js";
+
+const socket = openFeed(1);
 let state;
-
-function put(id, words) {
-  if (byId(id).textContent !== words) byId(id).textContent = words;
-}
-
-function status(kind, words, notice = "") {
-  byId("status").dataset.state = kind;
-  put("status", words);
-  put("notice", notice);
-  byId("screen").classList.toggle("stale", Boolean(notice));
-}
 
 function show() {
   const { ended, saved, trouble, board, goals } = state;
@@ -39,9 +28,7 @@ socket.onmessage = async ({ data }) => {
     state = JSON.parse(data);
     if (state.picture) return;
   } else {
-    const picture = await createImageBitmap(data);
-    Object.assign(byId("video"), { width: picture.width, height: picture.height }).getContext("2d").drawImage(picture, 0, 0);
-    picture.close();
+    await showPicture(data);
   }
   show();
   if (!state.ended && socket.readyState === WebSocket.OPEN) socket.send("");

@@ -2,18 +2,17 @@
 
 import { colourOf, palette } from "./paint.js";
 import { drawRoom } from "./room.js";
+import { byId, make, openFeed, showPicture, status } from "./shell.js";
 import { clock, drawTimeline } from "./timeline.js";
 
 const RETRY_MS = 1500, WORDS_MS = 200;
 const KINDS = { measured: "measured", estimated: "≈ estimated from head size" };
-const byId = (id) => document.getElementById(id);
-const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const setup = await (await fetch("setup.json")).json();
 let socket, state, worded = 0;
 
 function connect(source) {
   socket?.close();
-  const own = socket = new WebSocket(new URL(`feed/${source}`, location.href).href.replace(/^http/, "ws"));
+  const own = socket = openFeed(source);
   const ask = () => {
     const layers = Object.keys(setup.layers).filter((layer) => setup.layers[layer]);
     if (own.readyState === WebSocket.OPEN) own.send(layers.join(" "));
@@ -25,12 +24,7 @@ function connect(source) {
       state = JSON.parse(data);
       if (state.picture) return;
     } else {
-      const picture = await createImageBitmap(data), video = byId("video");
-      if (video.width !== picture.width || video.height !== picture.height) {
-        Object.assign(video, { width: picture.width, height: picture.height });
-      }
-      video.getContext("2d").drawImage(picture, 0, 0);
-      picture.close();
+      await showPicture(data);
     }
     show();
     if (state.ended) setTimeout(ask, 500);
@@ -43,13 +37,6 @@ function connect(source) {
     setTimeout(() => own === socket && connect(source), RETRY_MS);
   };
   [...byId("sources").children].forEach((tab, index) => tab.ariaPressed = String(index + 1 === source));
-}
-
-function status(kind, words, notice = "") {
-  byId("status").dataset.state = kind;
-  if (byId("status").textContent !== words) byId("status").textContent = words;
-  byId("notice").textContent = notice;
-  byId("screen").classList.toggle("stale", Boolean(notice));
 }
 
 function show() {
