@@ -1,4 +1,5 @@
 import re
+import signal
 import subprocess
 
 import cv2
@@ -14,6 +15,8 @@ from eyeline.pipeline import Pipeline
 
 settings.register_profile("seeded", deadline=None, derandomize=True)
 settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and so would every program that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
