@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 
@@ -40,6 +42,7 @@ class Stages:
         self._cut = BodyCut(working, settings.cut)
         self.tracker = Tracker(working, settings.detection.threshold, settings.tracking.memory, first_id)
         self._depth = DepthCue(working, settings.background.memory if settings.background.enabled else None)
+        self._helper = ThreadPoolExecutor(1, "eyeline-stages")  # It takes stages that share nothing with the others.
 
     @property
     def upset(self) -> bool:
@@ -50,10 +53,13 @@ class Stages:
         """The people who are seen, by id, and the key of each pixel's track."""
         background, belief = self._background, self._belief
         planes = _planes(resized(frame.image, self._size))
+        comparing = self._helper.submit(background.evidence, planes) if background else None
         self._move(planes, passed)
-        evidence = background.evidence(planes) if background else np.zeros(planes.shape[1:], np.int8)
+        evidence = comparing.result() if comparing else np.zeros(planes.shape[1:], np.int8)
         if self._focus.due(frame.time):
             self._look(frame, planes, evidence)
+        shown = sorted((t for t in self.tracker.tracks if t.shown and t.id), key=lambda track: track.id or 0)
+        reading = self._helper.submit(self._read_heads, frame, shown, passed)
         depth = None if frame.depth is None else self._depth
         if frame.depth is not None:
             self._depth.see(frame.depth, belief, [track.key for track in self.tracker.tracks if track.shown])
@@ -62,8 +68,7 @@ class Stages:
             background.learn(planes, frame.time, belief.suspect | (belief.odds > -1.5) | (owners[::2, ::2] > 0))
             if depth:
                 depth.learn(frame.time, background.occupied)
-        shown = sorted((t for t in self.tracker.tracks if t.shown and t.id), key=lambda track: track.id or 0)
-        self._read_heads(frame, shown, passed)
+        reading.result()
         return shown, owners
 
     def _move(self, planes: np.ndarray, passed: float) -> None:
