@@ -1,7 +1,5 @@
 """`eyeline analyze`: every frame of each source, into a session."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 from pathlib import Path

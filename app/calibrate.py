@@ -1,7 +1,5 @@
 """`eyeline calibrate`. Like the other commands, these import their work when they run."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """What the page is told during a live calibration."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any

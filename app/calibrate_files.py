@@ -1,7 +1,5 @@
 """The files of a calibration run: which go in, how they pair up, and where the result goes."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """`eyeline calibrate camera` and `stereo`: gathers views of a board from sources, then judges and stores the result."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Sequence

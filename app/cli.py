@@ -1,7 +1,5 @@
 """The commands. Each imports its work when it runs, so that `--help` is quick."""
 
-from __future__ import annotations
-
 import functools
 import logging
 import sys
@@ -18,7 +16,7 @@ from .calibrate import calibrate
 if TYPE_CHECKING:
     from ..config import Settings
 
-Command = Callable[..., None]
+type Command = Callable[..., None]
 PATH = click.Path(path_type=Path)
 FLAG_SETTINGS = {
     "fov": "camera.fov",

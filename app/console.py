@@ -1,9 +1,8 @@
 """What the commands tell the terminal, and how the terminal stops them."""
 
-from __future__ import annotations
-
 import signal
 import sys
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from ..pipeline import Episode
 
 MOST_LINES = 40
+tqdm.set_lock(threading.RLock())  # Its own lock starts a process, which warns of a leak when Eyeline is killed.
 
 
 def say(message: str) -> None:

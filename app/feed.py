@@ -1,7 +1,5 @@
 """What the page is told about one source: its newest scene, its recent episodes and how well it runs."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections import deque

@@ -1,7 +1,5 @@
 """`eyeline live` and `eyeline demo`: sources at their own pace, with the page."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait

@@ -1,7 +1,5 @@
 """Where scenes go. Outputs run on a thread of their own, so that they overlap decoding and analysis."""
 
-from __future__ import annotations
-
 import json
 import os
 import queue
@@ -98,7 +96,7 @@ class JsonLines(Output):
 
 def deliver(scenes: Iterable[Scene], outputs: Sequence[Output], source: Source) -> None:
     """Give every scene to every output, then close them. A failing output stops the source, and its error is raised."""
-    waiting: queue.Queue[Scene | None] = queue.Queue(QUEUE_LENGTH)
+    waiting: queue.Queue[Scene] = queue.Queue(QUEUE_LENGTH)
 
     def serve() -> None:
         try:
@@ -109,19 +107,14 @@ def deliver(scenes: Iterable[Scene], outputs: Sequence[Output], source: Source) 
                     for output in outputs:
                         output.idle()
                     continue
-                if scene is None:
+                except queue.ShutDown:
                     return
                 for output in outputs:
                     output.add(scene)
         except BaseException:
+            waiting.shutdown()
             source.stop()
             raise
-
-    def put(scene: Scene | None) -> None:
-        while not served.done():
-            with suppress(queue.Full):
-                return waiting.put(scene, timeout=IDLE_S)
-        return None
 
     with ExitStack() as stack:
         for output in outputs:
@@ -129,7 +122,8 @@ def deliver(scenes: Iterable[Scene], outputs: Sequence[Output], source: Source) 
         served = stack.enter_context(ThreadPoolExecutor(1, "output")).submit(serve)
         try:
             for scene in scenes:
-                put(scene)
+                with suppress(queue.ShutDown):
+                    waiting.put(scene)
         finally:
-            put(None)
+            waiting.shutdown()
         served.result()

@@ -1,7 +1,5 @@
 """`eyeline segment`: each photograph as a video of one frame."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import replace

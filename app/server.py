@@ -4,8 +4,6 @@ The page asks for each picture over a WebSocket when it has shown the last, so a
 never old ones, and nothing is drawn while nobody watches.
 """
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os

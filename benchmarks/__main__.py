@@ -1,7 +1,5 @@
 """Print Eyeline's accuracy and speed."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Stereo calibration from real photographs, against the figures published with them."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from eyeline.app.calibrate_files import list_takes

@@ -1,7 +1,5 @@
 """`min_cut` beside PyMaxflow, on graphs made from real frames and their clip's median background."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The measures. Boxes are x, y, width, height."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -13,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from eyeline.pipeline import Person
 from eyeline.pipeline.boxes import overlaps
 
-Boxes = Mapping[int, Sequence[float]]
+type Boxes = Mapping[int, Sequence[float]]
 
 
 def box_overlaps(first: Iterable[Sequence[float]], second: Iterable[Sequence[float]]) -> np.ndarray:

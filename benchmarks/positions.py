@@ -1,7 +1,5 @@
 """Positions and targets, from one camera, stereo and depth."""
 
-from __future__ import annotations
-
 import csv
 from collections import defaultdict
 from collections.abc import Iterable

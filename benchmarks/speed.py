@@ -1,7 +1,5 @@
 """Frames a second through each interface, decoding included. Run it on a machine that is otherwise idle."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import subprocess

@@ -1,7 +1,5 @@
 """Accuracy on photographs."""
 
-from __future__ import annotations
-
 import csv
 import json
 from collections.abc import Iterator

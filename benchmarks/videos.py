@@ -1,7 +1,5 @@
 """Accuracy on clips, with default settings."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path

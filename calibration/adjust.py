@@ -4,8 +4,6 @@ OpenCV's calibration calls differ by lens model, and neither use a view that one
 baseline's uncertainty. So only the projections and their derivatives are OpenCV's.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress

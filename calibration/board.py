@@ -1,7 +1,5 @@
 """Calibration boards, how people describe them, and what a camera sees of one."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import dataclass, field, replace

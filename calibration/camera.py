@@ -1,7 +1,5 @@
 """Cameras and stereo rigs. A camera's frame has x to the right, y down and z forward."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 
@@ -13,8 +11,8 @@ from ..config import EyelineError
 USUAL_FOV_DEG = 65.0  # Across the image's longer side: between a 4:3 and a 16:9 webcam.
 UNDISTORTING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
 SHAPE_TOLERANCE = 0.02
-Size = tuple[int, int]
-Vector = tuple[float, float, float]
+type Size = tuple[int, int]
+type Vector = tuple[float, float, float]
 
 
 def same_shape(first: Size, second: Size) -> bool:

@@ -1,7 +1,5 @@
 """Reads a calibration and fits it to a stream, and writes Eyeline's own."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Finds a board's corners in an image, and works out which board it is."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 from itertools import product
@@ -26,7 +24,7 @@ CHESS_WINDOWS, LARGEST_WINDOW = (0.4, 0.3), 30  # The reach of each round of ref
 QUICK = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
 REFINING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-3)
 MARKER_CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
-Found = tuple[Board, np.ndarray]
+type Found = tuple[Board, np.ndarray]
 
 
 class Finder:

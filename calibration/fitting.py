@@ -1,7 +1,5 @@
 """From views to cameras: chooses the lens model, and drops the views and pairs that disagree with the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace

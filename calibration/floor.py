@@ -1,7 +1,5 @@
 """The floor, and how to find it among a sensor's points or from people who stand on it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -81,7 +79,7 @@ def standing(top: ArrayLike, toe: ArrayLike, rough_z: ArrayLike, tilt: ArrayLike
     `top` and `toe` are y / z of the top of the head and of the toes. `tilt` is in radians.
     """
     above, below = (np.clip(np.add(tilt, np.arctan(slope)), -1.5, 1.5) for slope in (top, toe))
-    below = np.maximum(below - TOE_M * np.sin(below) / rough_z / np.hypot(1, toe), 1e-3)
+    below = np.maximum(below - TOE_M * np.sin(below) / np.multiply(rough_z, np.hypot(1, toe)), 1e-3)
     return np.maximum(1 - np.tan(above) / np.tan(below), 1e-3), np.cos(np.arctan(top)) / np.tan(below) / np.cos(above)
 
 

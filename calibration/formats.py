@@ -1,7 +1,5 @@
 """What each program's calibration file says, at the file's own image size and in its own unit of length."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

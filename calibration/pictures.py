@@ -1,7 +1,5 @@
 """Pictures of a calibration: the coverage while it is gathered, and the errors afterwards."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
 
@@ -16,7 +14,7 @@ GROUND, PANEL, RULE, TEXT, QUIET = (20, 15, 11), (34, 25, 19), (64, 48, 38), (24
 GOOD, BAD, SHADE = (128, 222, 74), (94, 63, 244), (150, 40, 70)
 SIDE_COLOURS = (248, 189, 56), (60, 146, 251)
 ARROW_ZOOM, FRACTION_BITS = 30, 4
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 
 def coverage_picture(images: Sequence[np.ndarray], masks: Sequence[np.ndarray], view: View) -> np.ndarray:

@@ -1,7 +1,5 @@
 """A calibration with its errors, and the reasons not to trust it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property

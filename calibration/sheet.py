@@ -1,7 +1,5 @@
 """A board on a sheet of paper, at true scale. Lengths here are millimetres from the sheet's top left corner."""
 
-from __future__ import annotations
-
 import struct
 import zlib
 from collections.abc import Iterator
@@ -22,7 +20,7 @@ PAPERS = {
 }
 MARGIN, RULER, TEXT_HEIGHT, PIXELS_PER_MM, POINTS_PER_MM = 16.0, 100.0, 2.8, 10, 72 / 25.4
 PNG_HEADER_BYTES = 33
-Rectangle = tuple[float, float, float, float]
+type Rectangle = tuple[float, float, float, float]
 
 
 class Sheet:

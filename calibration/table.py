@@ -1,7 +1,5 @@
 """The text of a calibration file as named values. OpenCV's own parser is not used: bad text can crash it."""
 
-from __future__ import annotations
-
 import configparser
 import json
 import math

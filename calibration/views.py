@@ -1,12 +1,11 @@
 """Gathers views of a board that differ from each other, and says what kind is missing."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -130,7 +129,7 @@ class Collector:
         elif (view.whole, -view.speed) > (twin.whole, -twin.speed):
             self._kept[self._kept.index(twin)] = view
         if len(self._kept) > MOST_VIEWS:
-            steps = [later.distance(earlier) for earlier, later in zip(self._kept, self._kept[1:], strict=False)]
+            steps = [later.distance(earlier) for earlier, later in pairwise(self._kept)]
             del self._kept[int(np.argmin(steps))]
         return twin is None
 

@@ -6,8 +6,6 @@ with its arrays in shared memory. A byte on standard input says that the memory 
 says that the parent has closed the sensor, or died.
 """
 
-from __future__ import annotations
-
 import faulthandler
 import json
 import mmap

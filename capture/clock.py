@@ -1,7 +1,5 @@
 """Turns a source's stamps, which may be missing, jump or run backwards, into times that start at 0 and always rise."""
 
-from __future__ import annotations
-
 LARGEST_LEAD_S = 2.0
 SHORTEST_STEP_S = 1e-4
 

@@ -1,7 +1,5 @@
 """Depth as a `Frame` holds it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 

@@ -1,7 +1,5 @@
 """Runs a sensor's driver in a child process, since only that can be ended when an SDK hangs."""
 
-from __future__ import annotations
-
 import json
 import os
 import queue
@@ -13,12 +11,11 @@ import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from ..config import EyelineError
 from . import child
 
-Result = TypeVar("Result")
 ENDING_S = child.GRACE_S + 0.2
 
 
@@ -46,7 +43,7 @@ class DriverProcess:
             raise EyelineError(f"{subject}: its process does not start ({error.strerror})") from None
         threading.Thread(target=self._listen, name=driver, daemon=True).start()
 
-    def receive(self, timeout_s: float, copy: Callable[[dict[str, Any]], Result]) -> Result | None:
+    def receive[Result](self, timeout_s: float, copy: Callable[[dict[str, Any]], Result]) -> Result | None:
         """What `copy` makes of the next message, whose arrays last only for that call; or None after the last."""
         try:
             reply = self._replies.get(timeout=timeout_s)

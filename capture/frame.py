@@ -1,7 +1,5 @@
 """One moment from one source."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

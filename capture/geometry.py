@@ -1,7 +1,5 @@
 """Which camera or rig took a picture: what the settings say, or else the device, or else a usual webcam."""
 
-from __future__ import annotations
-
 from ..calibration import Camera, Rig, load_calibration
 from ..calibration.camera import same_shape
 from ..config import EyelineError, Settings

@@ -1,7 +1,5 @@
 """A photograph, or a folder of numbered images."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The Kinect v2 through pykinect2024. It runs under `child.py`, and imports nothing of Eyeline's."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
 import time
@@ -21,7 +19,7 @@ except (ImportError, OSError, SyntaxError) as error:  # Off Windows, its source'
         advice = f'pykinect2024 does not load ({error}); in Eyeline\'s folder run: pip install ".[kinect]"'
     raise RuntimeError(advice) from None
 
-Message = dict[str, Any]
+type Message = dict[str, Any]
 COLOUR_SHAPE, DEPTH_SHAPE = (1080, 1920), (424, 512)
 FPS = 30
 POLL_S, ABSENT_S, PAIRING_S, UNPAIRED_S = 0.002, 0.8, 0.025, 0.1

@@ -1,7 +1,5 @@
 """From what a user calls a source to the reader for it."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path
@@ -16,7 +14,7 @@ from .stereo import Paired, SideBySide
 from .video import VideoFile, VideoStream
 from .webcam import Webcam
 
-SourceName = int | str | os.PathLike[str]
+type SourceName = int | str | os.PathLike[str]
 SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "srt", "tcp", "udp")
 
 

@@ -1,7 +1,5 @@
 """RealSense cameras and recordings through pyrealsense2. It runs under `child.py`, and imports nothing of Eyeline's."""
 
-from __future__ import annotations
-
 import queue
 import sys
 import threading
@@ -23,7 +21,7 @@ except ImportError as error:
         advice = "pyrealsense2 is not installed; in Eyeline's folder run: pip install '.[realsense]'"
     raise RuntimeError(advice) from None
 
-Message = dict[str, Any]
+type Message = dict[str, Any]
 WAIT_S = 0.1
 FRAMES_AHEAD, USUAL_FPS = 3, 30
 PAIRING_SHARE = 0.75  # Of the depth's interval. Over a half, since a camera's two sensors stamp with different delays.

@@ -1,7 +1,5 @@
 """A folder of colour and depth images in the TUM RGB-D layout."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """Which sources give depth, and the reader for those that need an SDK."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress

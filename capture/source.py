@@ -1,7 +1,5 @@
 """A reader on a thread of its own, behind a bounded queue."""
 
-from __future__ import annotations
-
 import logging
 import threading
 import time

@@ -1,13 +1,11 @@
 """Two views at a time: from two readers paired by time, or from the halves of one picture."""
 
-from __future__ import annotations
-
 import queue
 import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -16,9 +14,9 @@ from ..config import EyelineError
 from .clock import Clock
 from .reader import Picture, Reader
 
-AHEAD, POLL_S, CLOSE_WAIT_S = 4, 0.1, 0.5
+AHEAD, CLOSE_WAIT_S = 4, 0.5
 LARGEST_OFFSET = 0.6  # Of the step between frames. Pictures further apart make no pair.
-Timed = tuple[float, Picture]
+type Timed = tuple[float, Picture]
 
 
 class _Wrapper(Reader):
@@ -102,7 +100,7 @@ class _ReadAhead:
     """A reader on a thread of its own, which closes it."""
 
     def __init__(self, reader: Reader) -> None:
-        self._reader, self._stopping = reader, False
+        self._reader = reader
         self._queue: queue.Queue[Timed | Exception | None] = queue.Queue(AHEAD)
         self._thread = threading.Thread(target=self._run, name=f"view {reader.name}", daemon=True)
         self._thread.start()
@@ -117,25 +115,16 @@ class _ReadAhead:
         return item
 
     def close(self) -> None:
-        self._stopping = True
+        self._queue.shutdown()
         self._thread.join(CLOSE_WAIT_S)
 
     def _run(self) -> None:
         reader, clock = self._reader, Clock()
-        try:
-            for picture in reader.pictures():
-                if self._stopping:
-                    return
-                at = time.monotonic() if reader.live else clock.tick(picture.stamp, 1 / reader.fps, live=False)
-                self._put((at, picture))
-            self._put(None)
-        except Exception as error:
-            self._put(error)
-        finally:
-            reader.close()
-
-    def _put(self, item: Timed | Exception | None) -> None:
-        while not self._stopping:
-            with suppress(queue.Full):
-                return self._queue.put(item, timeout=POLL_S)
-        return None
+        with closing(reader), suppress(queue.ShutDown):
+            try:
+                for picture in reader.pictures():
+                    at = time.monotonic() if reader.live else clock.tick(picture.stamp, 1 / reader.fps, live=False)
+                    self._queue.put((at, picture))
+                self._queue.put(None)
+            except Exception as error:
+                self._queue.put(error)

@@ -1,7 +1,5 @@
 """The text files of an RGB-D folder in the TUM layout: two lists of timed images, and optional intrinsics."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Video files and network streams, through PyAV."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

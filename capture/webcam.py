@@ -1,7 +1,5 @@
 """Webcams, through OpenCV."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 

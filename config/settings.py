@@ -1,7 +1,5 @@
 """Every setting, with its type, range and default. docs/settings.md describes them."""
 
-from __future__ import annotations
-
 import difflib
 import os
 import tomllib

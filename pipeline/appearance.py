@@ -1,7 +1,5 @@
 """What someone looks like, for telling people apart: the colours of three bands of the body. Faces play no part."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

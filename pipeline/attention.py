@@ -1,7 +1,5 @@
 """Whom each head points at, in three dimensions. It needs one moment's measurements and nothing else."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 
@@ -10,7 +8,7 @@ import numpy as np
 from ..config.settings import AttentionSettings
 from .jit import kernel
 
-Target = int | str
+type Target = int | str
 CAMERA, ELSEWHERE, UNKNOWN = "camera", "elsewhere", "unknown"
 LARGEST_UNCERTAINTY_DEG, SMALLEST_HEAD_PX = 40.0, 10.0
 PITCH_SLACK = 1.35  # The eyes do more of the work up and down than sideways.

@@ -4,8 +4,6 @@ A pixel differs when it is further than twice its deviation plus a constant from
 distance becomes bounded log-odds, so that the cut can weigh it against the person net.
 """
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 from numba import float32

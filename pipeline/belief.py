@@ -1,7 +1,5 @@
 """The person net's evidence as two maps at half the working size, carried between its runs by optical flow."""
 
-from __future__ import annotations
-
 import math
 
 import cv2

@@ -1,7 +1,5 @@
 """Boxes as the stages hold them: float arrays of left, top, right, bottom along the last axis."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The graph cut in which the evidence meets: the person net, the background, depth and the previous mask."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 from numba import float32, int32

@@ -1,7 +1,5 @@
 """What a depth map adds: head positions, and log-odds and edges for the cut."""
 
-from __future__ import annotations
-
 import math
 
 import cv2

@@ -1,7 +1,5 @@
 """From tracks in the working picture to the people of a scene: boxes, ellipses, positions and targets."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

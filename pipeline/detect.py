@@ -1,7 +1,5 @@
 """Bodies and their heads, from one run of the person net on one part of a frame."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

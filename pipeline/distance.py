@@ -1,7 +1,5 @@
 """How far away one person's head is: as measured while there are measurements, and otherwise from its size."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -5,8 +5,6 @@ on into the shoulders and would pull the fit down. The head's box stands in for 
 the fit, and holds it where the contour is missing.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

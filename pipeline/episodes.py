@@ -1,7 +1,5 @@
 """From each moment's targets to episodes: looks, mutual looks and joint attention."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass

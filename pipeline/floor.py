@@ -1,7 +1,5 @@
 """Keeps one source's floor up to date, from the settings, depth or upright people."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -5,8 +5,6 @@ to see or the budget is spent. Now and then it sweeps the whole picture, for peo
 schedule follows the source's time alone, so equal input gives equal output.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

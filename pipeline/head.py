@@ -1,7 +1,5 @@
 """One person's head over time: where it is, how large, and a direction that is steady yet follows a turn at once."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Head positions in metres: from stereo or depth where they give an answer, and otherwise from the head's size."""
 
-from __future__ import annotations
-
 import logging
 import math
 from dataclasses import dataclass

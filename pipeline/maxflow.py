@@ -6,8 +6,6 @@ first passes directly between neighbours, which cancels specks without any tree.
 capacity left is already a root, the search starts only where pixels of different sign meet.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numba import int32, int64, uint32
 

@@ -1,7 +1,5 @@
 """Which way heads point: the head net on crops, and the conventions for its angles."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import cv2
@@ -47,7 +45,7 @@ def head_orientation(image: np.ndarray, boxes: ArrayLike) -> np.ndarray:
     Frame.from_image(image)
     try:
         given = np.asarray(boxes, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         given = np.full(1, np.nan)
     if given.size and (given.shape[-1:] != (4,) or not np.isfinite(given).all() or (given[..., 2:] <= 0).any()):
         raise EyelineError("head boxes must be rows of four numbers: x, y, and a width and height above 0")

@@ -1,7 +1,5 @@
 """Draws a scene over its picture, for the page and for files alike."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection
 
@@ -15,7 +13,7 @@ from .jit import kernel
 from .scene import Person, Scene
 from .sizes import resized
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 MUTUAL: Colour = (71, 224, 253)
 INK: Colour = (28, 20, 15)
 WHITE: Colour = (255, 255, 255)

@@ -1,7 +1,5 @@
 """From frames to scenes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from ..capture import Frame, read_image

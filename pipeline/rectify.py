@@ -1,7 +1,5 @@
 """A rig's two views as if its cameras were parallel, made only for the patches that are asked for."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

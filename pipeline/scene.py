@@ -1,7 +1,5 @@
 """The result for one frame. Drawing, storing and streaming only read it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
@@ -17,7 +15,7 @@ from .episodes import Episode, episodes_of
 from .orientation import facing
 from .sizes import enlarged
 
-Box = tuple[float, float, float, float]
+type Box = tuple[float, float, float, float]
 
 
 class Ellipse(NamedTuple):

@@ -1,7 +1,5 @@
 """The working picture, and the ways to it and back."""
 
-from __future__ import annotations
-
 import math
 
 import cv2

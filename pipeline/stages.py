@@ -1,7 +1,5 @@
 """The stages that work on pictures, joined up for frames of one size."""
 
-from __future__ import annotations
-
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2

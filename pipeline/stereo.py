@@ -5,8 +5,6 @@ which unequal exposure does not change. The head's size bounds the search. Near 
 the right view is left out for those behind.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Lasting identities: detections are joined to tracks by place, size and the colours of the clothes."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 

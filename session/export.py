@@ -1,7 +1,5 @@
 """A session in the formats that other programs read."""
 
-from __future__ import annotations
-
 import csv
 import os
 import shutil

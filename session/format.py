@@ -1,7 +1,5 @@
 """How a session is stored. docs/sessions.md describes it."""
 
-from __future__ import annotations
-
 import zlib
 from datetime import datetime
 from typing import Any

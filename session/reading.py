@@ -1,7 +1,5 @@
 """Reads a stored session."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3

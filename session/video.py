@@ -1,7 +1,5 @@
 """Writes pictures as H.264 at their true times, in an MP4 file that plays even if it was never closed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction

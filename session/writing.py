@@ -1,7 +1,5 @@
 """Stores scenes as they come, so that a session opens even after the process was killed."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3

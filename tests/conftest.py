@@ -1,12 +1,13 @@
 import re
 import signal
 import subprocess
+from importlib.util import find_spec
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import settings
-from support import COMMAND, DEMO, NO_SCREEN, write_video
+from support import COMMAND, DEMO, NO_SCREEN, require, write_video
 
 from eyeline.app.live import DEMO_FOV_DEG
 from eyeline.capture import open_source
@@ -17,6 +18,11 @@ settings.register_profile("seeded", deadline=None, derandomize=True)
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would every program that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session")
+def pymaxflow():
+    require(find_spec("maxflow"), "PyMaxflow, which needs a C++ compiler")
 
 
 @pytest.fixture(scope="session")

@@ -125,7 +125,9 @@ def test_images_pair_by_name_or_else_in_order(tmp_path, names, expected):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     paths = [str(tmp_path / name) for name in expected.split()]
-    assert list_takes([str(tmp_path)], None, cameras=2, side_by_side=False) == list(map(Take, paths[::2], paths[1::2]))
+    assert list_takes([str(tmp_path)], None, cameras=2, side_by_side=False) == list(
+        map(Take, paths[::2], paths[1::2], strict=True)
+    )
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ def driver_runs(flags):
             return True
         with open(f"/proc/{pid}/stat") as stat:  # noqa: PTH123
             return stat.read().rpartition(") ")[2][0] != "Z"  # In a container nobody may collect an orphan.
-    except (ProcessLookupError, FileNotFoundError):
+    except ProcessLookupError, FileNotFoundError:
         return False
 
 

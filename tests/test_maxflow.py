@@ -31,7 +31,7 @@ def problem(seed, shape, gain, cost, smooth=0, holes=0):
     smooth=st.sampled_from([0, 1, 4]),
     holes=st.sampled_from([0, 0.5, 0.95]),
 )
-def test_the_cut_equals_pymaxflows(seed, shape, gain, cost, smooth, holes):
+def test_the_cut_equals_pymaxflows(pymaxflow, seed, shape, gain, cost, smooth, holes):
     arrays = problem(seed, shape, gain, cost, smooth, holes)
     ours, theirs = min_cut(*arrays), pymaxflow_cut(*arrays)
     assert energy(ours, *arrays) == energy(theirs, *arrays)
@@ -45,7 +45,7 @@ def test_no_mask_of_a_small_grid_is_better(seed):
     assert energy(min_cut(*arrays), *arrays) == min(energy(mask, *arrays) for mask in masks)
 
 
-def test_a_large_grid_of_extreme_values_does_not_overflow():
+def test_a_large_grid_of_extreme_values_does_not_overflow(pymaxflow):
     unary = np.full((400, 300), 32767, np.int16)
     unary[200:] = -32768
     unary[::7, ::5] = 0

@@ -36,7 +36,7 @@ def test_masks_heads_and_boxes_agree(scenes):
             assert person.position_kind == "estimated" and person.ellipse.support > 0.5
 
 
-def test_equal_frames_give_equal_scenes_with_either_solver(scenes):
+def test_equal_frames_give_equal_scenes_with_either_solver(scenes, pymaxflow):
     again = run((scene.image for scene in scenes[:12]), 20, Settings(cut={"solver": "pymaxflow"}))
     for before, after in zip(scenes, again, strict=False):
         assert (before.labels == after.labels).all() and [p.yaw for p in before.people] == [p.yaw for p in after.people]

@@ -1,7 +1,5 @@
 """The training photographs: folders in COCO format under `train/` of the data folder."""
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections import defaultdict

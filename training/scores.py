@@ -3,8 +3,6 @@
 It uses the photographs kept out of training and, since those are few, as many of the others. Eyeline must be installed.
 """
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

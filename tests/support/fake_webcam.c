@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { WIDTH = 320, HEIGHT = 240, BYTES = 2 * WIDTH * HEIGHT, SLOT = 1 << 18, SLOTS = 4 };
-static int camera = -1, sequence;
+static int camera = -1, owner, sequence;
 
 static int unplugged(void) { return access(getenv("UNPLUGGED"), F_OK) == 0; }
 
@@ -25,13 +25,14 @@ int open(const char *path, int flags, ...) {
     if (unplugged()) return errno = ENOENT, -1;
     static unsigned char memory[SLOTS * SLOT];
     memset(memory, 128, sizeof memory);
+    owner = getpid();
     camera = memfd_create("camera", 0);
     return write(camera, memory, sizeof memory) > 0 ? camera : -1;
 }
 int open64(const char *, int, ...) __attribute__((alias("open")));
 
 int close(int file) {
-    if (file == camera) camera = -1;
+    if (file == camera && getpid() == owner) camera = -1; /* A vforked child shares these variables. */
     return syscall(SYS_close, file);
 }
 

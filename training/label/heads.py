@@ -4,8 +4,6 @@ Writes `heads.json`: for each photograph's key, an entry per person. It is null 
 has `box` (null where the head is known to be out of view), `yaw`, `pitch`, and a `trust` from 0 to 1 for each angle.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 from pathlib import Path

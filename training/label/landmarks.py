@@ -4,8 +4,6 @@ Writes `landmarks.json`: for each photograph's key, a list with an entry per per
 right eye, left ear, right ear and both shoulders as (x, y, seen); `face` holds the mesh points of `FACE_POINTS`.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 from pathlib import Path

@@ -3,8 +3,6 @@
 Writes `masks/KEY.png` with the person's place in the annotations (from 1) at each pixel.
 """
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """What cameras do to a picture, at random."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -1,7 +1,5 @@
 """MobileNetV4-Conv-Small (Qin et al., 2024) up to its last stage, started from timm's ImageNet weights."""
 
-from __future__ import annotations
-
 from collections import OrderedDict
 
 import torch

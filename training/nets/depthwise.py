@@ -1,7 +1,5 @@
 """Depthwise convolution with its gradient in numba. PyTorch's own takes two thirds of a training step on a CPU."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numba

@@ -1,7 +1,5 @@
 """Write a trained net as ONNX, with its weights stored as 16-bit floats. It computes in 32 bits."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -5,8 +5,6 @@ in radians; the logarithm of the direction's expected error in radians; the head
 its width and height, in units of the assumed head height; and the log-odds that there is a head.
 """
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional

@@ -1,7 +1,5 @@
 """Batches for the head net: rendered heads on real backgrounds, real heads with model-made labels, and no head."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

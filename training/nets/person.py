@@ -5,8 +5,6 @@ left, top, right and bottom of its owner's box; a head's log-odds; the head cent
 head's width and height. Lengths are in cells. `person`, at stride 2, is the log-odds that a pixel shows a person.
 """
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional

@@ -1,7 +1,5 @@
 """Batches for the person net: photographs, rendered rooms, and real and rendered people pasted onto photographs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from pathlib import Path
 

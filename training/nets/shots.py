@@ -1,7 +1,5 @@
 """Labelled pictures for the person net, and what it should answer to them."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from pathlib import Path

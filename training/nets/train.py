@@ -1,7 +1,5 @@
 """Train the person net or the head net. The run resumes from `NET.pt` in the work folder."""
 
-from __future__ import annotations
-
 import argparse
 import copy
 import time

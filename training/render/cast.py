@@ -1,7 +1,5 @@
 """Random people: a VALID or MakeHuman figure with varied hair, clothes, beard, glasses, hat and face mask."""
 
-from __future__ import annotations
-
 import colorsys
 from dataclasses import replace
 from pathlib import Path
@@ -106,9 +104,8 @@ class Cast:
         if not held_out and rng.random() < 0.45:
             figure = self._makehuman.person(rng)
         else:
-            figure = load_valid(
-                self._avatars, rng.choice([n for n in self._names if n.startswith(HELD_OUT) == held_out])
-            )
+            names = [name for name in self._names if name.startswith(HELD_OUT) == held_out]
+            figure = load_valid(self._avatars, str(rng.choice(names)))
         return accessorised(repainted(figure, rng), rng)
 
     def stance(self, rng: np.random.Generator, place: np.ndarray, motion: str | None = None) -> Stance:

@@ -3,8 +3,6 @@
 Each set is written in numbered shards, and finished shards are kept, so a run can be resumed or extended.
 """
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -21,7 +19,7 @@ from .gl import Light, Renderer, View
 from .rooms import mottled, shell, table
 from .shapes import block, dome
 
-Sample = dict[str, np.ndarray]
+type Sample = dict[str, np.ndarray]
 HEAD_SIDE, SPRITE_SIZE, ROOM_SIZE, MOST_PEOPLE = 112, (176, 240), (416, 320), 6
 
 

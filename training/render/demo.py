@@ -1,7 +1,5 @@
 """Render the demo clip and its truth: three people talk, and a fourth walks in behind them and joins."""
 
-from __future__ import annotations
-
 import argparse
 import csv
 import math

@@ -1,7 +1,5 @@
 """A rigged person, the motions that move one, and posing. Metres, +Y up, facing +Z in the T-pose."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path

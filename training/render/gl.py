@@ -1,7 +1,5 @@
 """Draws meshes with OpenGL through EGL, which needs no display and runs on Mesa's software rasteriser."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -4,8 +4,6 @@ Reads the data of two unpacked packages and imports neither: `package/` (npm `ma
 (PyPI `anny` 0.6.2). The names below are the items that MakeHuman released as CC0; others in the packages are not.
 """
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from functools import cache

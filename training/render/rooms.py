@@ -1,7 +1,5 @@
 """Rooms of boxes: walls, a floor and furniture with generated textures."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike

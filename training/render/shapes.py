@@ -1,7 +1,5 @@
 """Simple solids, for furniture and accessories."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -1,7 +1,5 @@
 """The VALID avatars (Do, Zelenty, Gonzalez-Franco and McMahan, arXiv:2309.10902; MIT licence)."""
 
-from __future__ import annotations
-
 from functools import cache
 from pathlib import Path
 
