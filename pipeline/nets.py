@@ -1,13 +1,14 @@
 """The two shipped networks. `training/nets` says what their outputs mean."""
 
-from __future__ import annotations
-
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import cv2
 import numpy as np
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Or importing it stores an id for this computer, and reports to Microsoft.
 import onnxruntime
 
 MOST_THREADS = {"person": 4, "head": 1}  # The head net runs beside the graph cut.
@@ -15,7 +16,7 @@ MOST_THREADS = {"person": 4, "head": 1}  # The head net runs beside the graph cu
 
 @cache
 def _session(name: str) -> Any:
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # For a program that had imported it before.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(cv2.getNumberOfCPUs(), MOST_THREADS[name])
     options.enable_mem_pattern = False  # It would keep a plan for each of the many input sizes.

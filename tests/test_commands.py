@@ -24,6 +24,12 @@ def test_the_demo_leaves_a_session_and_a_video(scenes, tmp_path):
         assert [frame.time for frame in video.decode()] == pytest.approx([scene.time for scene in scenes])
 
 
+def test_the_launcher_names_a_missing_python_and_makes_nothing(tmp_path):
+    (tmp_path / ".python-version").write_text("3.99\n")
+    result = subprocess.run([sys.executable, shutil.copy(ROOT / "run.py", tmp_path)], capture_output=True, text=True)
+    assert result.returncode == 1 and "need Python 3.99" in result.stderr and not (tmp_path / ".venv").exists()
+
+
 def test_analyze_goes_past_a_bad_file_and_never_overwrites(clip, tmp_path):
     result = eyeline("analyze", tmp_path / "missing.mp4", clip, "--out", tmp_path, "--fov", 62)
     assert result.returncode == 1 and "missing.mp4" in result.stderr and "30/30" in result.stderr
@@ -101,6 +107,16 @@ def test_segment(scenes, tmp_path):
 def test_a_mistake_gets_one_line(tmp_path, arguments, message):
     result = eyeline(*arguments, cwd=tmp_path)
     assert result.returncode == 1 and message in result.stderr and result.stderr.count("\n") == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /proc")
+def test_an_analysis_keeps_no_telemetry_and_starts_no_process(clip, tmp_path):
+    (home := tmp_path / "home").mkdir()
+    script = "from eyeline.app.cli import main\ntry: main()\n"
+    script += "finally: print(open('/proc/thread-self/children').read().split())"
+    command = [sys.executable, "-c", script, "analyze", clip, "--out", tmp_path]
+    assert subprocess.check_output(command, env={"HOME": home}, cwd=tmp_path, text=True).endswith("\n[]\n")
+    assert not list(home.iterdir())
 
 
 def test_devices_always_answers():
