@@ -144,7 +144,7 @@ class Source:
                         self._sleep(started + at - now)
                     after_gap = number > 1 and reader.live and bool(self.trouble or passed > SILENCE_S + 1 / reader.fps)
                     if self.trouble:
-                        log.warning("%s is back", reader.name)
+                        log.warning("reconnected")
                         self.trouble, retry_s = None, FIRST_RETRY_S
                     camera, rig = self._geometry(picture)
                     captured = time.time() if reader.live or self._paced else None
