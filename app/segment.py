@@ -13,8 +13,8 @@ from ..capture.geometry import Geometry
 from ..capture.images import images_in
 from ..capture.reader import Picture
 from ..config import EyelineError, Settings
+from ..config.places import ELSEWHERE, UNKNOWN
 from ..pipeline import Episode, Pipeline, Scene, draw
-from ..pipeline.attention import ELSEWHERE, UNKNOWN
 from ..pipeline.episodes import with_shared
 from ..session.export import write_mask
 from .console import counted, say, terminal

@@ -1,23 +1,16 @@
 """Every setting, with its type, range and default. docs/settings.md describes them."""
 
-import difflib
 import os
-import tomllib
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from .errors import EyelineError
+from .places import MOST_PLACES, NamedTarget, Region
+from .section import Section
 
-Layer = Literal["masks", "heads", "arrows", "labels", "looks", "boxes"]
+Layer = Literal["masks", "heads", "arrows", "labels", "looks", "boxes", "targets"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
-LARGEST_FILE_BYTES = 1 << 20
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class CameraSettings(Section):
@@ -84,12 +77,17 @@ class AttentionSettings(Section):
 
 
 class OverlaySettings(Section):
-    layers: tuple[Layer, ...] = ("masks", "heads", "arrows", "labels", "looks")
+    layers: tuple[Layer, ...] = ("masks", "heads", "arrows", "labels", "looks", "targets")
 
     @field_validator("layers", mode="before")
     @classmethod
     def _listed(cls, names: Any) -> Any:
         return names.replace(",", " ").split() if isinstance(names, str) else names
+
+
+class SessionSettings(Section):
+    pictures: bool = True
+    participants: int | None = Field(default=None, ge=1, le=100)
 
 
 class PageSettings(Section):
@@ -112,61 +110,22 @@ class Settings(Section):
     head: HeadSettings = HeadSettings()
     attention: AttentionSettings = AttentionSettings()
     overlay: OverlaySettings = OverlaySettings()
+    session: SessionSettings = SessionSettings()
     page: PageSettings = PageSettings()
+    targets: tuple[NamedTarget, ...] = Field(default=(), max_length=MOST_PLACES)
+    ignore: tuple[Region, ...] = Field(default=(), max_length=MOST_PLACES)
+    sources: dict[str, Settings] = Field(default={}, exclude=True)
 
+    @model_validator(mode="after")
+    def _targets_fit(self) -> Self:
+        names = [target.name.casefold() for target in self.targets]
+        for target in self.targets:
+            if names.count(target.name.casefold()) > 1:
+                raise ValueError(f"two targets are named {target.name!r}")
+            if target.room and None in (self.camera.height, self.camera.tilt):
+                raise ValueError(f"the target {target.name!r} is placed in the room: give the camera's height and tilt")
+        return self
 
-def setting_names() -> list[str]:
-    return [f"{section}.{name}" for section, values in Settings() for name in type(values).model_fields]
-
-
-def load_settings(file: str | os.PathLike[str] | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
-    """The defaults, then a TOML file, then `overrides` such as `{"camera.fov": 78}`.
-
-    Paths in the file count from the file's folder. Raises `EyelineError` naming a wrong setting.
-    """
-    values = _read(Path(file)) if file is not None else {}
-    sections: dict[str, dict[str, Any]] = {}
-    known = setting_names()
-    for name, value in (values | dict(overrides or {})).items():
-        if name not in known:
-            same_end = [other for other in known if other.partition(".")[2] == name.rpartition(".")[2]]
-            close = same_end or difflib.get_close_matches(name, known, 1)
-            hint = f"; did you mean {' or '.join(close)}?" if close else "; the settings are listed in docs/settings.md"
-            raise EyelineError(f"there is no setting {name!r}{hint}")
-        section, _, key = name.partition(".")
-        sections.setdefault(section, {})[key] = value
-    try:
-        return Settings.model_validate(sections)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        name = ".".join(map(str, fault["loc"][:2]))
-        if name == "page.token":
-            raise EyelineError("page.token needs 16 to 128 letters, digits, '-' or '_'") from None
-        raise EyelineError(f"{name} cannot be {fault['input']!r}: {fault['msg'].replace('Input', 'it', 1)}") from None
-
-
-def _read(file: Path) -> dict[str, Any]:
-    """The file's values by their dotted names."""
-    try:
-        if file.stat().st_size > LARGEST_FILE_BYTES:
-            raise EyelineError(f"{file} is over 1 MB, too large for a settings file")
-        tables = tomllib.loads(file.read_text("utf-8-sig"))
-    except OSError as error:
-        raise EyelineError(f"cannot read the settings file {file}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise EyelineError(f"{file} is not UTF-8 text; save it with that encoding") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise EyelineError(f"{file} is not valid TOML: {error}") from None
-    values: dict[str, Any] = {}
-    for section, table in tables.items():
-        entries = {f"{section}.{key}": table[key] for key in table} if isinstance(table, dict) else {section: table}
-        for name, value in entries.items():
-            if name.lower() in values:
-                raise EyelineError(f"{file} sets {name.lower()} twice")
-            values[name.lower()] = value
-    for name in values.keys() & {"background.image", "camera.calibration"}:
-        if isinstance(values[name], str):
-            values[name] = file.parent / values[name]
-        elif isinstance(values[name], list):
-            values[name] = [file.parent / str(each) for each in values[name]]
-    return values
+    def of(self, *names: str) -> Settings:
+        """The settings for the source that goes by these names."""
+        return next((self.sources[name] for name in names if name in self.sources), self)

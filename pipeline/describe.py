@@ -1,33 +1,57 @@
 """From tracks in the working picture to the people of a scene: boxes, ellipses, positions and targets."""
 
 from dataclasses import replace
+from itertools import compress
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..calibration import Camera
-from ..config.settings import AttentionSettings
-from .attention import COLUMNS, UNKNOWN, targets
+from ..config import Settings
+from .attention import COLUMNS, Chooser
 from .ellipse import fit_ellipse
 from .jit import kernel
 from .locate import Location
+from .places import ignored
+from .rest import Rest
 from .scene import Box, Ellipse, Person
 from .track import Track
 
 
-def describe(
-    tracks: list[Track],
-    locations: dict[Track, Location],
-    owners: np.ndarray,
-    camera: Camera,
-    settings: AttentionSettings,
-) -> tuple[Person, ...]:
-    people = [_person(track, locations.get(track), owners, camera) for track in tracks]
-    heads = np.full((len(people), len(COLUMNS)), np.nan)
-    for row, p in zip(heads, people, strict=True):
-        if p.position and p.head_box:
-            row[:] = *p.position, p.range_error, p.yaw, p.pitch, p.uncertainty, p.head_box[3]
-    found = zip(people, targets([person.id for person in people], heads, settings), strict=True)
-    return tuple(p if t == UNKNOWN else replace(p, target=t, target_probability=round(c, 3)) for p, (t, c) in found)
+class Describer:
+    def __init__(self) -> None:
+        self._rests: WeakKeyDictionary[Track, Rest] = WeakKeyDictionary()
+        self._chooser: Chooser | None = None
+
+    def __call__(
+        self,
+        tracks: list[Track],
+        locations: dict[Track, Location],
+        owners: np.ndarray,
+        camera: Camera,
+        settings: Settings,
+        passed: float,
+    ) -> dict[Track, Person]:
+        """The person of each track that is outside the regions to ignore."""
+        people = {track: _person(track, locations.get(track), owners, camera) for track in tracks}
+        if settings.ignore and people:
+            inside = ignored(np.array([person.box for person in people.values()]), settings, camera)
+            people = dict(compress(people.items(), ~inside))
+        heads = np.full((len(people), len(COLUMNS)), np.nan)
+        for row, (track, p) in zip(heads, people.items(), strict=True):
+            if p.position and p.head_box and p.yaw is not None and p.pitch is not None:
+                rest = self._rests.setdefault(track, Rest()).update(p.yaw, p.pitch, passed)
+                row[:] = *p.position, p.range_error, p.yaw, p.pitch, p.uncertainty, p.head_box[3], *rest
+        if not (self._chooser and self._chooser.settings is settings and self._chooser.camera == camera):
+            self._chooser = Chooser(settings, camera)
+        found = self._chooser([person.id for person in people.values()], heads)
+        for track, (target, chance), (yaw, pitch) in zip(people, found, heads[:, -2:].tolist(), strict=True):
+            if people[track].position:
+                probability = round(chance, 3) if chance else None
+                people[track] = replace(
+                    people[track], target=target, target_probability=probability, rest_yaw=yaw, rest_pitch=pitch
+                )
+        return people
 
 
 def _person(track: Track, location: Location | None, owners: np.ndarray, camera: Camera) -> Person:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
+from ..config.places import CAMERA, ELSEWHERE, UNKNOWN
 from ..config.settings import AttentionSettings
-from .attention import CAMERA, ELSEWHERE, UNKNOWN, Target
+from .attention import Target
 
 SLACK_S = 1e-3  # Containers round their times.
 
@@ -30,8 +31,15 @@ class _Run:
     missed_frames: int = 0
 
 
+def _ending(item: tuple[Target, _Run]) -> float:
+    return item[1].end
+
+
 class Looks:
-    """Finds looks as the frames come. One person's looks never overlap."""
+    """Finds looks as the frames come. One person's looks never overlap.
+
+    A frame like the two before it may be left out, unless it is one of the last two before a gap or the end.
+    """
 
     def __init__(self, settings: AttentionSettings) -> None:
         self._settings = settings
@@ -45,7 +53,7 @@ class Looks:
         self._step = self._step if self._time is None else time - self._time
         self._time, longest_gap = time, self._settings.longest_gap
         for person, runs in list(self._runs.items()):
-            for target, run in list(runs.items()):
+            for target, run in sorted(runs.items(), key=_ending) if len(runs) > 1 else list(runs.items()):
                 if not run.missed_frames:
                     run.end = time
                 elif time - run.end > longest_gap + SLACK_S and (run.missed_frames > 1 or not longest_gap):

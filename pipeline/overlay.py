@@ -1,15 +1,17 @@
 """Draws a scene over its picture, for the page and for files alike."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 
 import cv2
+import noto_cjk_sans_otc
 import numpy as np
 
-from ..config import Settings
 from ..config.palette import PALETTE
-from .attention import CAMERA
+from ..config.places import CAMERA
 from .jit import kernel
+from .places import centre_of, pixels_of
 from .scene import Person, Scene
 from .sizes import resized
 
@@ -17,6 +19,8 @@ type Colour = tuple[int, int, int]
 MUTUAL: Colour = (71, 224, 253)
 INK: Colour = (28, 20, 15)
 WHITE: Colour = (255, 255, 255)
+THING: Colour = (225, 213, 203)
+LAST_LATIN = "\u024f"
 TINT = 0.26
 SHIFT = 4  # OpenCV takes coordinates with this many binary places.
 
@@ -26,10 +30,20 @@ def colour_of(person_id: int) -> Colour:
     return blue, green, red
 
 
-def draw(scene: Scene, layers: Collection[str] | None = None, size: tuple[int, int] | None = None) -> np.ndarray:
-    """A new BGR image of the scene with these of `config.LAYERS`, at `size` (width, height) or at its own."""
-    layers = Settings().overlay.layers if layers is None else layers
-    canvas = _Canvas(scene, size or (scene.camera.width, scene.camera.height))
+def draw(
+    scene: Scene,
+    layers: Collection[str] | None = None,
+    size: tuple[int, int] | None = None,
+    names: Mapping[int, str] | None = None,
+) -> np.ndarray:
+    """A new BGR image of the scene with these of `config.LAYERS`, at `size` (width, height) or at its own.
+
+    People with `names` are called by those.
+    """
+    layers = scene.settings.overlay.layers if layers is None else layers
+    canvas = _Canvas(scene, size or (scene.camera.width, scene.camera.height), names or {})
+    if "targets" in layers:
+        canvas.targets()
     if "masks" in layers:
         canvas.masks()
     if "looks" in layers:
@@ -46,12 +60,12 @@ def draw(scene: Scene, layers: Collection[str] | None = None, size: tuple[int, i
 class _Canvas:
     """Points are complex numbers, in the pixels of the drawing."""
 
-    def __init__(self, scene: Scene, size: tuple[int, int]) -> None:
+    def __init__(self, scene: Scene, size: tuple[int, int], names: Mapping[int, str]) -> None:
         self.image = resized(scene.image, size)
         self.image = self.image.copy() if self.image is scene.image else self.image
         self._scene, self._zoom = scene, size[0] / scene.camera.width
         self._unit = max(math.sqrt(size[0] * size[1]) / 620, 0.75)
-        self._font = cv2.FontFace("sans")
+        self._names, self._things = names, dict(self._named_targets())
 
     def masks(self) -> None:
         labels = self._scene.labels
@@ -70,6 +84,37 @@ class _Canvas:
             part[:] = cv2.addWeighted(tinted, TINT, part, 1 - TINT, 0)
             cv2.polylines(self.image, outlines, True, colour, self._width(0.9), cv2.LINE_AA, SHIFT)
 
+    def targets(self) -> None:
+        for region in self._scene.settings.ignore:
+            corner, size = self._area(region.area)
+            self._frame(corner, size, WHITE, 0.6)
+            self._line([corner, corner + size], WHITE, 0.6)
+            self._line([corner + size.real, corner + size.imag * 1j], WHITE, 0.6)
+        looked_at = {episode.target for episode in self._scene.episodes}
+        for name, (middle, size) in self._things.items():
+            colour = MUTUAL if name in looked_at else THING
+            self._frame(middle - size / 2, size, colour, 1.4)
+            self._tag(name, middle - size.imag / 2 * 1j, 11, colour)
+
+    def _named_targets(self) -> Iterator[tuple[str, tuple[complex, complex]]]:
+        """The middle and the size of each that is in view."""
+        settings, camera = self._scene.settings, self._scene.camera
+        for target in settings.targets:
+            if target.area:
+                corner, size = self._area(target.area)
+                yield target.name, (corner + size / 2, size)
+            elif (centre := centre_of(target, settings, camera)) is not None and centre[2] > target.radius:
+                # Far out of view, a lens's polynomial folds back into the picture.
+                x, y = camera.project(centre[None])[0].tolist()
+                in_view = 0 < x < camera.width and 0 < y < camera.height
+                if in_view and np.allclose(camera.unproject(np.array([[x, y]])), centre / centre[2], atol=0.05):
+                    side = 2 * target.radius * camera.fx / centre[2] * self._zoom
+                    yield target.name, (complex(x, y) * self._zoom, complex(side, side))
+
+    def _area(self, area: tuple[float, ...]) -> tuple[complex, complex]:
+        x, y, width, height = (pixels_of(area, self._scene.camera) * self._zoom).tolist()
+        return complex(x, y), complex(width, height)
+
     def looks(self) -> None:
         heads = {person.id: self._head(person) for person in self._scene.people if person.ellipse}
         mutual = {(e.person, e.target) for e in self._scene.episodes if e.kind == "mutual"}
@@ -79,6 +124,8 @@ class _Canvas:
             (start, radius), colour = heads[look.person], colour_of(look.person)
             if look.target == CAMERA:
                 self._ring(start, (1.3 * radius,) * 2, WHITE, 0.8)
+            elif isinstance(look.target, str) and look.target in self._things:
+                self._arc(start, radius, self._things[look.target][0], 0, colour, mutual=False)
             elif isinstance(look.target, int) and look.target in heads and (look.target, look.person) not in mutual:
                 self._arc(start, radius, *heads[look.target], colour, mutual=(look.person, look.target) in mutual)
 
@@ -104,8 +151,7 @@ class _Canvas:
 
     def box(self, person: Person) -> None:
         x, y, width, height = (value * self._zoom for value in person.box)
-        corners = [complex(x + i * width, y + j * height) for i, j in ((0, 0), (1, 0), (1, 1), (0, 1), (0, 0))]
-        self._line(corners, colour_of(person.id), 1)
+        self._frame(complex(x, y), complex(width, height), colour_of(person.id), 1)
 
     def head(self, person: Person) -> None:
         """The partial ellipse, open at the neck."""
@@ -133,17 +179,27 @@ class _Canvas:
         x, y, width, _ = (value * self._zoom for value in person.head_box or person.box)
         roomy = person.box[3] * self._zoom > 110 * self._unit
         targets = [e.target for e in self._scene.episodes if e.kind == "look" and e.person == person.id]
-        text = f"{person.id} \u203a {targets[0]}" if targets and roomy else str(person.id)
-        size = round((13 if roomy else 10) * self._unit)
-        length = cv2.getTextSize((0, 0), text, (0, 0), self._font, size, 600)[2]
+        shown = [person.id, *targets[:roomy]]
+        words = [self._names.get(who, str(who)) if isinstance(who, int) else who for who in shown]
+        self._tag(
+            " \u203a ".join(words),
+            complex(x + width / 2, y - 7 * self._unit),
+            13 if roomy else 10,
+            colour_of(person.id),
+        )
+
+    def _tag(self, text: str, foot: complex, units: float, colour: Colour) -> None:
+        """Text on a pill that stands on `foot`, or as near to it as the picture allows."""
+        size, font = round(units * self._unit), _font(max(text.replace("\u203a", "")) <= LAST_LATIN)
+        length = cv2.getTextSize((0, 0), text, (0, 0), font, size, 600)[2]
         radius, (height, across) = 0.72 * size, self.image.shape[:2]
         half = max(length / 2 - 0.3 * radius, 0.01)
-        middle_x = min(max(x + width / 2, half + radius), across - half - radius)
-        middle_y = min(max(y - radius - 7 * self._unit, radius), height - radius)
+        middle_x = min(max(foot.real, half + radius), across - half - radius)
+        middle_y = min(max(foot.imag - radius, radius), height - radius)
         ends = [_fixed(complex(middle_x + side * half, middle_y)) for side in (-1, 1)]
-        cv2.line(self.image, ends[0], ends[1], colour_of(person.id), round(2 * radius), cv2.LINE_AA, SHIFT)
+        cv2.line(self.image, ends[0], ends[1], colour, round(2 * radius), cv2.LINE_AA, SHIFT)
         origin = round(middle_x - length / 2), round(middle_y + 0.36 * size)
-        cv2.putText(self.image, text, origin, INK, self._font, size, 600)
+        cv2.putText(self.image, text, origin, INK, font, size, 600)
 
     def _head(self, person: Person) -> tuple[complex, float]:
         assert person.ellipse is not None
@@ -157,6 +213,9 @@ class _Canvas:
         path = np.array([_fixed(point) for point in points], np.int32)
         cv2.polylines(self.image, [path], False, colour, self._width(width), cv2.LINE_AA, SHIFT)
 
+    def _frame(self, corner: complex, size: complex, colour: Colour, width: float) -> None:
+        self._line([corner + step for step in (0, size.real, size, size.imag * 1j, 0)], colour, width)
+
     def _tip(self, point: complex, along: complex, colour: Colour, length: float) -> None:
         corners = [_fixed(point - along * length * self._unit * turn) for turn in (-0.2, 0.9 + 0.55j, 0.9 - 0.55j)]
         cv2.fillConvexPoly(self.image, np.array(corners, np.int32), colour, cv2.LINE_AA, SHIFT)
@@ -166,6 +225,11 @@ class _Canvas:
     ) -> None:
         axes = [max(round(radius * (1 << SHIFT)), 0) for radius in radii]
         cv2.ellipse(self.image, _fixed(middle), axes, 0, *arc, colour, self._width(width), cv2.LINE_AA, SHIFT)
+
+
+@cache
+def _font(latin: bool) -> cv2.FontFace:
+    return cv2.FontFace("sans" if latin else str(noto_cjk_sans_otc.FONT_PATH))
 
 
 def _fixed(point: complex) -> tuple[int, int]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from ..capture import Frame, read_image
 from ..config import EyelineError, Settings
-from .describe import describe, labels_of
+from .describe import Describer, labels_of
 from .episodes import Looks, with_shared
 from .floor import FloorFinder
 from .locate import Locator
@@ -13,7 +15,10 @@ from .stages import Stages
 
 
 class Pipeline:
-    """Holds the tracks, background and masks of one source. Equal frames give equal scenes."""
+    """Holds the tracks, background and masks of one source. Equal frames give equal scenes.
+
+    Its `settings` may be replaced as it runs, from any thread, by ones with other targets or regions to ignore.
+    """
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings = settings or Settings()
@@ -24,6 +29,7 @@ class Pipeline:
         self._looks, self._floor = Looks(self.settings.attention), FloorFinder(self.settings)
         self._locate, self._time = Locator(self.settings.head.height), -float("inf")
         self._stages: Stages | None = None
+        self._describe = Describer()
 
     def run(self, source: Iterable[Frame]) -> Iterator[Scene]:
         """A scene for each frame of a source. Ids and the background start anew with each call."""
@@ -41,7 +47,9 @@ class Pipeline:
         tracks, owners = self._stages.step(frame, passed)
         locations = self._locate(frame, tracks, owners)
         tracks = [track for track in tracks if not track.distance.no_person]
-        people = describe(tracks, locations, owners, frame.camera, self.settings.attention)
+        settings = self.settings
+        described = self._describe(tracks, locations, owners, frame.camera, settings, passed)
+        tracks, people = list(described), tuple(described.values())
         floor = self._floor.update(frame, people, upset=self._stages.upset)
         for track, person in zip(tracks, people, strict=True):
             if (
@@ -63,4 +71,6 @@ class Pipeline:
             frame.captured,
             frame.after_gap,
             floor,
+            settings,
+            np.array([track.colours for track in tracks]),
         )

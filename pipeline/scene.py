@@ -1,7 +1,7 @@
 """The result for one frame. Drawing, storing and streaming only read it."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +10,11 @@ from ..calibration import Camera
 from ..calibration.camera import Vector
 from ..calibration.floor import Floor
 from ..config import Settings
-from .attention import UNKNOWN, Target, direction
+from ..config.places import UNKNOWN
+from .attention import Target, direction
 from .episodes import Episode, episodes_of
 from .orientation import facing
+from .places import centre_of
 from .sizes import enlarged
 
 type Box = tuple[float, float, float, float]
@@ -45,6 +47,8 @@ class Person:
     position_kind: str | None = None
     target: Target = UNKNOWN
     target_probability: float | None = None
+    rest_yaw: float | None = None
+    rest_pitch: float | None = None
 
     @property
     def facing(self) -> str | None:
@@ -64,7 +68,10 @@ class Person:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`episodes` are those under way. `labels` is at the working size: 0 for nobody, and n for `people[n - 1]`."""
+    """`episodes` are those under way. `labels` is at the working size: 0 for nobody, and n for `people[n - 1]`.
+
+    `settings` are those that it was made with. `colours` has a histogram of each person's clothes.
+    """
 
     number: int
     time: float
@@ -76,6 +83,8 @@ class Scene:
     captured: float | None = None
     after_gap: bool = False
     floor: Floor | None = None
+    settings: Settings = field(default_factory=Settings)
+    colours: np.ndarray | None = None
 
     @property
     def mask(self) -> np.ndarray:
@@ -101,6 +110,11 @@ class Scene:
             "camera": vars(self.camera),
             "floor": self.floor and asdict(self.floor) | {"axes": self.floor.axes},
             "people": [person.as_dict() for person in self.people],
+            "targets": [
+                {"name": target.name, "position": None if centre is None else centre.round(3).tolist()}
+                for target in self.settings.targets
+                for centre in [centre_of(target, self.settings, self.camera)]
+            ],
             "episodes": [vars(episode) for episode in self.episodes],
         }
 

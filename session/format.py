@@ -15,7 +15,7 @@ MANIFEST, DATABASE = "manifest.json", "session.sqlite"
 PERSON_COLUMNS = (
     *("person", "x", "y", "z", "range_error", "position_kind", "yaw", "pitch", "uncertainty", "target"),
     *("target_probability", "head_x", "head_y", "head_w", "head_h", "box_x", "box_y", "box_w", "box_h", "score"),
-    *("ellipse_x", "ellipse_y", "ellipse_rx", "ellipse_ry", "ellipse_support"),
+    *("ellipse_x", "ellipse_y", "ellipse_rx", "ellipse_ry", "ellipse_support", "rest_yaw", "rest_pitch"),
 )
 FLOOR_COLUMNS = ("floor_tilt", "floor_roll", "floor_height", "floor_kind")
 SCHEMA = f"""
@@ -43,13 +43,25 @@ class Manifest(BaseModel):
 def person_row(p: Person) -> tuple[Any, ...]:
     position, head, ellipse = p.position or (None,) * 3, p.head_box or (None,) * 4, p.ellipse or (None,) * 5
     looking = p.yaw, p.pitch, p.uncertainty, p.target, p.target_probability
-    return p.id, *position, p.range_error, p.position_kind, *looking, *head, *p.box, p.score, *ellipse
+    return (
+        p.id,
+        *position,
+        p.range_error,
+        p.position_kind,
+        *looking,
+        *head,
+        *p.box,
+        p.score,
+        *ellipse,
+        p.rest_yaw,
+        p.rest_pitch,
+    )
 
 
 def row_person(row: tuple[Any, ...]) -> Person:
     head, position = (None if part[0] is None else part for part in (row[11:15], row[1:4]))
-    ellipse = None if row[20] is None else Ellipse(*row[20:])
-    return Person(row[0], row[15:19], row[19], head, ellipse, *row[6:9], position, *row[4:6], *row[9:11])  # type: ignore
+    ellipse = None if row[20] is None else Ellipse(*row[20:25])
+    return Person(row[0], row[15:19], row[19], head, ellipse, *row[6:9], position, *row[4:6], *row[9:11], *row[25:27])  # type: ignore
 
 
 def packed(labels: np.ndarray) -> bytes:

@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eyeline.calibration import Camera
+from eyeline.config import Settings
 from eyeline.config.settings import AttentionSettings
-from eyeline.pipeline.attention import direction, targets
+from eyeline.pipeline.attention import Chooser, direction
 from eyeline.pipeline.episodes import episodes_of
 
 SETTINGS = AttentionSettings()
@@ -19,12 +21,14 @@ def angles(position, pointing):
     return np.degrees([np.arctan2(pointing @ right, -pointing @ ray), np.arcsin(pointing @ np.cross(right, ray))])
 
 
-def head(position, toward, uncertainty=8, range_error=0.2, pixels=40):
-    return [*position, range_error, *angles(position, np.subtract(toward, position)), uncertainty, pixels]
+def head(position, toward, uncertainty=8, range_error=0.2, pixels=40, rest=None):
+    now, usual = (angles(position, np.subtract(aim, position)) for aim in (toward, rest or toward))
+    return [*position, range_error, *now, uncertainty, pixels, *usual]
 
 
-def named(*heads, settings=SETTINGS):
-    return [target for target, _ in targets(range(1, len(heads) + 1), np.array(heads, float), settings)]
+def named(*heads, **settings):
+    choose = Chooser(Settings(**settings), Camera.from_fov(640, 480, 90))
+    return [target for target, _ in choose(range(1, len(heads) + 1), np.array(heads, float))]
 
 
 @given(st.tuples(st.floats(-5, 5), st.floats(-3, 3), st.floats(0.3, 9)), st.floats(-179, 179), st.floats(-80, 80))
@@ -42,7 +46,7 @@ def test_depth_decides_between_people_who_line_up_in_the_picture():
 
 def test_an_unsure_tiny_or_unseen_head_has_no_target():
     a, b = (-1, 0, 3), (1, 0, 3)
-    assert named(head(a, b, uncertainty=60), head(b, a, pixels=6), [np.nan] * 8) == ["unknown"] * 3
+    assert named(head(a, b, uncertainty=60), head(b, a, pixels=6), [np.nan] * 10) == ["unknown"] * 3
 
 
 def test_uncertain_ranges_widen_what_counts_as_a_look():
@@ -52,7 +56,43 @@ def test_uncertain_ranges_widen_what_counts_as_a_look():
 
 
 def test_the_camera_can_be_left_out():
-    assert named(head((0, 0, 2), (0, 0, 0)), settings=AttentionSettings(camera=False)) == ["elsewhere"]
+    assert named(head((0, 0, 2), (0, 0, 0)), attention={"camera": False}) == ["elsewhere"]
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        {"position": (1.5, 0, 3)},
+        {"area": (0.7, 0.45, 0.1, 0.1), "distance": 3.35},
+        {"area": (0.7, 0.45, 0.1, 0.1)},
+        {"room": (1.5, 2.6, 0.5)},
+    ],
+)
+def test_a_named_target_competes_with_people(place):
+    room = {"targets": [{"name": "screen", **place}], "camera": {"height": 2, "tilt": 30}}
+    a, screen, aside, between = (-0.5, 0, 3), (1.5, 0, 3), (-0.5, 0, 1), (0.5, 0, 3)
+    assert named(head(a, screen), head(aside, a), **room) == ["screen", 1]
+    assert named(head(a, (-3, 0, 3)), **room) == ["elsewhere"]
+    assert named(head(a, screen, range_error=0.03), head(between, a, range_error=0.03), **room) == [2, 1]
+
+
+def test_a_target_may_be_behind_the_camera_or_long():
+    behind, shelf = (
+        {"name": "door", "position": (3, 0, -2)},
+        {"name": "shelf", "area": (0.5, 0.4, 0.5, 0.1), "distance": 6},
+    )
+    found = [
+        named(head((-1, 0, 3), aim), targets=[behind, shelf])[0]
+        for aim in [(3, 0, -2), (0.3, -0.4, 5.4), (5, -0.4, 5.4)]
+    ]
+    assert found == ["door", "shelf", "shelf"]
+
+
+def test_a_head_that_turns_part_of_the_way_from_its_rest_finds_its_target():
+    a, b, ahead = (0, 0, 4), (1.5, 0, 4), (0, 0, 3)
+    short = tuple(np.add(a, (np.sin(np.radians(61)), 0, -np.cos(np.radians(61)))))
+    assert named(head(a, short, rest=ahead), head(b, a))[0] == named(head(a, b, rest=ahead), head(b, a))[0] == 2
+    assert named(head(a, short), head(b, a))[0] == "elsewhere"
 
 
 def episodes(*scripts, fps=10, gap_at=None):

@@ -4,7 +4,7 @@ import pytest
 from support import ROOT
 
 from eyeline.config import EyelineError, Settings, load_settings
-from eyeline.config.settings import setting_names
+from eyeline.config.files import setting_names
 
 
 @pytest.mark.parametrize("text", ["[camera]\nfov = 78\n", "\ufeff[Camera]\r\nFOV = 78.0\r\n\r\n", 'camera.fov = "78"'])
@@ -44,4 +44,4 @@ def test_the_token_is_never_shown_or_stored():
 
 
 def test_the_manual_lists_every_setting():
-    assert re.findall(r"^\| `(\w+\.\w+)`", (ROOT / "docs/settings.md").read_text("utf-8"), re.M) == setting_names()
+    assert re.findall(r"^\| `([\w.]+)`", (ROOT / "docs/settings.md").read_text("utf-8"), re.M) == setting_names()
