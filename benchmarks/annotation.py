@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from eyeline.pipeline.annotate import Click, depth_mask, follow_mask
-from eyeline.pipeline.cloud import innermost
+from eyeline.pipeline.cloud import innermost, inset
 from eyeline.pipeline.trim import WEIGHT
 from training.depth.scenes import Shot, Stage  # type: ignore
 
 SEED, SCENES, WALKS, WALK_FRAMES, MOST_CLICKS = 2023, 100, 10, 31, 5
+FRINGE = 3  # Pixels from an error's middle to its edge, up to which nobody would click on it.
 
 
 def score(mask: np.ndarray, truth: np.ndarray) -> float:
@@ -27,7 +28,8 @@ def corrected(shot: Shot, first: Click) -> list[float]:
         mask = depth_mask(shot.depth, shot.camera, clicks)
         scores.append(score(mask, shot.truth))
         y, x = innermost(mask != shot.truth)
-        clicks.append((x, y, bool(shot.truth[y, x])))
+        if inset(mask != shot.truth)[y, x] > FRINGE:
+            clicks.append((x, y, bool(shot.truth[y, x])))
     return scores
 
 

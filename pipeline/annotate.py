@@ -12,9 +12,11 @@ from .facets import Facets
 from .trim import WEIGHT, trim
 
 CORRECTED_M = 0.5  # A further click's pull fades over this length of path.
-DOUBT, SURE = 1.0, 3.0  # Log-odds.
+ADDED_M, DAB_SHARE = 0.6, 0.025
+DOUBT, PULL, SURE = 0.5, 1.0, 3.0  # Log-odds.
 MOVED_M, STILL_M = 0.25, 0.02
 
+type Cell = tuple[int, int]
 type Click = tuple[float, float, bool]
 
 
@@ -37,20 +39,27 @@ def depth_mask(
     if weight is not None and not 0 < weight <= 1:
         raise EyelineError(f"the weight must be over 0 and at most 1, not {weight}")
     judged: tuple[Facets, np.ndarray] | None = None
+    earlier: dict[bool, list[Cell]] = {True: [], False: []}
     for x, y, adds in clicks:
         if not (0 <= x < camera.width and 0 <= y < camera.height):
             raise EyelineError(f"the click at {x:g}, {y:g} is outside the {camera.width}x{camera.height} picture")
-        cell = cloud.cell(x, y)
-        if not cloud.z[cell]:
-            mask = _with_hole(mask, depth, (int(y), int(x)), adds=adds)
-        elif mask.any():
-            if judged is None or not judged[0].region.inside[cell]:
-                judged = _judged_near(cloud, cloud.sampled(mask), cell)
-            mask = _corrected(mask, *judged, cell, adds=adds)
-        elif adds:
-            facets = Facets(Region.grown(cloud, cell))
-            judged = facets, trim(facets, weight) if weight else np.ones(len(facets.areas))
-            mask = cloud.enlarged(facets.region.mask(judged[1] > 0))
+        cell, adds = cloud.cell(x, y), bool(adds)
+        if not mask.any():
+            if adds and not cloud.z[cell]:
+                raise EyelineError("there is no depth reading under the click: click on another part of the person")
+            if adds:
+                facets = Facets(Region.grown(cloud, cell))
+                judged = facets, trim(facets, weight) if weight else np.ones(len(facets.areas))
+                mask = cloud.enlarged(facets.region.mask(judged[1] > 0))
+        elif mask[int(y), int(x)] != adds:
+            held = cloud.sampled(mask)
+            if held[cell] != adds and abs(cloud.z[cell] - depth[int(y), int(x)]) < 0.02 * cloud.z[cell]:
+                if judged is None or not judged[0].region.inside[cell]:
+                    judged = _judged_near(cloud, held, cell)
+                mask[cloud.enlarged(_turned(held, *judged, cell, earlier[not adds]))] = adds
+            if mask[int(y), int(x)] != adds:
+                mask[_dab(depth, int(y), int(x))] = adds
+        earlier[adds].append(cell)
     return mask
 
 
@@ -85,7 +94,7 @@ def _checked(mask: np.ndarray, depth: np.ndarray) -> np.ndarray:
     return np.asarray(mask, bool)
 
 
-def _judged_near(cloud: Cloud, held: np.ndarray, cell: tuple[int, int]) -> tuple[Facets, np.ndarray]:
+def _judged_near(cloud: Cloud, held: np.ndarray, cell: Cell) -> tuple[Facets, np.ndarray]:
     """Facets that include the cell's, with their odds: seen from the mask's chest, if it is near enough."""
     known = held & (cloud.z > 0)
     known &= np.cumsum(known.sum(axis=1))[:, None] < 0.6 * known.sum()  # What sticks to people is mostly low.
@@ -94,21 +103,27 @@ def _judged_near(cloud: Cloud, held: np.ndarray, cell: tuple[int, int]) -> tuple
     return facets, trim(facets)
 
 
-def _corrected(mask: np.ndarray, facets: Facets, odds: np.ndarray, cell: tuple[int, int], *, adds: bool) -> np.ndarray:
-    """Turn the clicked facet, and those joined to it on which the forest was hardly more certain."""
-    region, clicked = facets.region, int(facets.region.facets[cell])
-    wrong = region.mean(region.cloud.sampled(mask) != adds) > 0.5
+def _turned(held: np.ndarray, facets: Facets, odds: np.ndarray, cell: Cell, opposed: list[Cell]) -> np.ndarray:
+    """The cells that a click adds or removes: its facet, and those joined to it on which the forest was hardly surer.
+
+    A facet that has one of the earlier, `opposed` clicks on it is shared out between the two.
+    """
+    region, points, adds = facets.region, facets.region.cloud.points, not held[cell]
+    clicked, wrong = int(region.facets[cell]), region.mean(held != adds) > 0.3
+    wrong[[region.facets[other] for other in opposed if region.inside[other]]] = False
     wrong[clicked] = True
     against = (-odds if adds else odds).clip(DOUBT)
-    pull = (against[clicked] + SURE) * np.exp(-facets.paths(facets.effort, clicked, wrong) / CORRECTED_M)
-    turned = region.cloud.enlarged(region.mask(wrong & (pull > against)))
-    return mask | turned if adds else mask & ~turned
+    pull = (against[clicked] + PULL) * np.exp(-facets.paths(facets.effort, clicked, wrong) / CORRECTED_M)
+    turned, away = region.mask(wrong & (pull > against)), np.linalg.norm(points - points[cell], axis=2)
+    for other in opposed:
+        if region.facets[other] == clicked:
+            turned &= away <= np.linalg.norm(points - points[other], axis=2)
+    return turned & (away < ADDED_M) if adds else turned
 
 
-def _with_hole(mask: np.ndarray, depth: np.ndarray, pixel: tuple[int, int], *, adds: bool) -> np.ndarray:
-    """Add or remove what has no reading around a pixel, such as dark hair, within a twentieth of the picture."""
-    if adds and not mask.any():
-        raise EyelineError("there is no depth reading under the click: click on another part of the person")
+def _dab(depth: np.ndarray, row: int, column: int) -> np.ndarray:
+    """The pixels around one that are at its depth, or that like it have no reading, as on dark hair."""
     rows, columns = np.ogrid[: depth.shape[0], : depth.shape[1]]
-    holes, _ = ndimage.label(~(depth > 0) & (np.hypot(rows - pixel[0], columns - pixel[1]) < depth.shape[1] / 40))
-    return np.where((holes == holes[pixel]) & (holes > 0), adds, mask)
+    alike = np.isclose(depth, depth[row, column], rtol=0.01) if depth[row, column] > 0 else ~(depth > 0)
+    parts, _ = ndimage.label(alike & (np.hypot(rows - row, columns - column) <= DAB_SHARE * depth.shape[1]))
+    return parts == parts[row, column]
