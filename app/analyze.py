@@ -1,23 +1,24 @@
 """`eyeline analyze`: every frame of each source, into a session."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
-from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from ..capture import open_source
 from ..capture.opening import reader_for
 from ..config import EyelineError, Settings
-from .console import Stop, say, terminal
+from .console import Stop, progress, say, terminal
+from .stored import write
 
 
 def analyze(
     names: Sequence[str], out: Path, settings: Settings, *, right: str | None = None, video: bool = False
 ) -> int:
     """Carries on past a bad source, and returns the exit status."""
+    if video and not settings.session.pictures:
+        raise EyelineError("--video would put pictures into a session of numbers only; export the video elsewhere")
     failed, stems = False, dict[str, str]()
     usable = []
     for name in names:
@@ -46,23 +47,26 @@ def analyze(
 
 
 def _analyze(name: str, right: str | None, out: Path, settings: Settings, stop: Stop, *, video: bool) -> None:
+    settings = settings.of(*reader_for(name, settings).titles)
     with open_source(name, settings, right=right) as source:
         # Only now, so that a missing file or device is named at once.
         from ..pipeline import Pipeline
-        from ..session.writing import require_new
-        from .outputs import Recording, deliver
+        from ..session import Session, SessionWriter
+        from .outputs import deliver
+        from .recording import ANNOTATED, Recording, finish
 
-        require_new(out / source.stem)
         stop.watch(source)
-        recording = Recording(out / source.stem, source, settings, video=video)
-        label, pause = click.format_filename(source.stem), 0.1 if sys.stderr.isatty() else 10
         scenes = Pipeline(settings).run(source)
-        bar = tqdm(scenes, label, source.length, unit=" frames", mininterval=pause, maxinterval=60)
+        writer = SessionWriter(out / source.stem, source, settings)
+        bar = progress(iterable=scenes, desc=click.format_filename(source.stem), total=source.length, unit=" frames")
         with logging_redirect_tqdm(), bar:
-            deliver(bar, [recording], source)
+            deliver(bar, [Recording(writer)], source)
         if source.warning:
             say(f"Warning: {source.warning}")
         if not source.live and not source.exhausted:
             say(f"Stopped before the end of {source.name}.")
-    if recording.frames:
-        click.echo(recording.summary())
+    if writer.frames:
+        click.echo(finish(writer.folder))
+        if video and not stop.signal:
+            with Session(writer.folder) as session:
+                write([session], "video", writer.folder / ANNOTATED)

@@ -3,21 +3,16 @@
 import signal
 import sys
 import threading
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 from tqdm import tqdm
 
 from ..capture import Source
 
-if TYPE_CHECKING:
-    from ..pipeline import Episode
-
-MOST_LINES = 40
 tqdm.set_lock(threading.RLock())  # Its own lock starts a process, which warns of a leak when Eyeline is killed.
 
 
@@ -26,27 +21,9 @@ def say(message: str) -> None:
     tqdm.write(click.format_filename(message), sys.stderr)
 
 
-def phrase(kind: str, person: int, target: int | str) -> str:
-    whom = f"person {target}" if isinstance(target, int) else f"the {target}"
-    if kind == "mutual":
-        return f"persons {person} and {target} looked at each other"
-    return f"person {person} {'looked at' if kind == 'look' else 'joined others in looking at'} {whom}"
-
-
-def totals(episodes: Iterable[Episode]) -> str:
-    """Counts and durations of episodes, by who looked at whom."""
-    durations: dict[tuple[str, int, int | str], list[float]] = defaultdict(list)
-    for episode in episodes:
-        if episode.kind != "joint":
-            durations[episode.kind, episode.person, episode.target].append(episode.end - episode.start)
-    longest = sorted(durations, key=lambda key: -sum(durations[key]))
-    lines = []
-    for key in sorted(longest[:MOST_LINES], key=lambda key: (*key[:2], str(key[2]))):
-        times = "once" if len(durations[key]) == 1 else f"{len(durations[key])} times"
-        lines.append(f"  {phrase(*key):<40}{sum(durations[key]):8.1f} s  {times}")
-    if len(longest) > MOST_LINES:
-        lines.append(f"  and {len(longest) - MOST_LINES} shorter totals; `eyeline export --format events` has all")
-    return "\n".join(lines) or "  nobody looked at another person or at the camera"
+def progress(**options: Any) -> tqdm:
+    """A bar, which a log gets only every ten seconds."""
+    return tqdm(mininterval=0.1 if sys.stderr.isatty() else 10, maxinterval=60, **options)
 
 
 def counted(number: int, one: str, many: str) -> str:

@@ -11,19 +11,22 @@ import numpy as np
 from ..capture import Source
 from ..pipeline import Episode, Scene, draw
 from .outputs import Output
+from .server import shown_size
 
 HISTORY_S, RATE_S = 60.0, 2.0
-SMALLEST_SIDE, LARGEST_SIDE = 960, 1280
 
 
 class Feed(Output):
-    """The loop adds scenes, and the server reads from another thread. `changed` is called after each change."""
+    """The loop adds scenes, and the server reads from another thread. `changed` is called after each change.
 
-    def __init__(self, source: Source, *, recording: bool) -> None:
+    `more` gives other things for the page to know.
+    """
+
+    def __init__(self, source: Source, more: Callable[[], dict[str, Any]] = dict) -> None:
         self.name, self.ended = source.name, False
         self.scene: Scene | None = None
         self.changed: Callable[[], object] = lambda: None
-        self._source, self._recording, self._lock = source, recording, threading.Lock()
+        self._source, self._more, self._lock = source, more, threading.Lock()
         self._episodes: dict[tuple[object, ...], Episode] = {}
         self._gaps: deque[tuple[float, float]] = deque(maxlen=32)
         self._arrivals: deque[float] = deque()
@@ -62,15 +65,10 @@ class Feed(Output):
                 "delay": self._delay_s,
                 "dropped": self._source.dropped,
                 "live": self._source.live,
-                "recording": self._recording,
                 "trouble": trouble,
                 "ended": self.ended,
+                **self._more(),
             }
 
     def picture(self, scene: Scene, layers: Collection[str], /) -> np.ndarray:
-        """The overlay. Small frames are enlarged first, so that lines and text stay sharp."""
-        side = max(scene.camera.width, scene.camera.height)
-        zoom = min(max(side, SMALLEST_SIDE), LARGEST_SIDE) / side
-        return draw(
-            scene, layers, (max(round(scene.camera.width * zoom), 1), max(round(scene.camera.height * zoom), 1))
-        )
+        return draw(scene, layers, shown_size(scene.camera))

@@ -5,44 +5,55 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import datetime
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 
 import click
 
 from ..capture import Frame, Source, open_source
 from ..config import Settings
-from ..config.settings import CameraSettings, StereoSettings
+from ..config.settings import CameraSettings, SessionSettings, StereoSettings
 from ..pipeline import Pipeline, draw
-from ..session import Session
-from .console import phrase, say, terminal
+from ..session import Session, SessionWriter
+from .console import say, terminal
+from .desk import Desk, SettingsFile
 from .feed import Feed
-from .outputs import ANNOTATED, JsonLines, Output, Recording, deliver
+from .outputs import JsonLines, Output, deliver
+from .recording import ANNOTATED, Recorder, Recording, finish, unused
 from .server import Server
+from .stored import write
+from .summary import phrase
 
 DEMO_CLIP, DEMO_FOV_DEG = Path(__file__).parent / "demo.mp4", 62.0
+SESSIONS = Path("eyeline-sessions")
 BROWSER_WAIT_S, POLL_S = 8.0, 0.1
 
 
-def live(sources: Sequence[Source], settings: Settings, record: Path | None, *, jsonl: bool) -> None:
+def live(
+    sources: Sequence[Source], settings: Settings, config: Path | None, record: Path | None, *, jsonl: bool
+) -> None:
     with ExitStack() as stack:
-        stop = stack.enter_context(terminal())
-        pipelines = [Pipeline(settings) for _ in sources]
+        stop, file = stack.enter_context(terminal()), SettingsFile(config)
         stop.watch(*sources)
-        feeds = [Feed(source, recording=record is not None) for source in sources]
-        outputs: list[list[Output]] = [[feed] for feed in feeds]
-        recordings: list[Recording] = []
-        for number, (source, own) in enumerate(zip(sources, outputs, strict=True), 1):
-            own += [JsonLines(source, number)] * jsonl
+        pipelines, recorders, feeds, desks = list[Pipeline](), list[Recorder](), list[Feed](), list[Desk]()
+        for source in sources:
+            own = settings.of(*source.titles)
+            title = next((name for name in source.titles if name in settings.sources), None)
+            pipelines.append(Pipeline(own))
+            recorders.append(recorder := Recorder(source, own, record or SESSIONS))
+            feeds.append(Feed(source, recorder.state))
+            desks.append(
+                Desk(source, pipelines[-1], recorder, file, title or (source.titles[0] if sources[1:] else None))
+            )
+            stack.callback(recorder.stop)
             if record is not None:
-                wanted = record / f"{source.stem}-{datetime.now():%Y-%m-%d-%H%M%S}"
-                recordings.append(Recording(_unused(wanted, [r.folder for r in recordings]), source, settings))
-                own.append(recordings[-1])
-                say(f"Recording to {recordings[-1].folder}")
-        _show(stack.enter_context(Server(feeds, settings)), sources)
+                recorder.start()
+        _show(stack.enter_context(Server(feeds, settings, desks=desks)), sources)
         with ThreadPoolExecutor(len(sources), "analysis") as pool:
-            runs = [pool.submit(deliver, p.run(s), o, s) for p, s, o in zip(pipelines, sources, outputs, strict=True)]
+            runs = []
+            for index, source in enumerate(sources):
+                outputs: list[Output] = [feeds[index], recorders[index], *[JsonLines(source, index + 1)] * jsonl]
+                runs.append(pool.submit(deliver, pipelines[index].run(source), outputs, source))
             while (state := wait(runs, POLL_S, FIRST_EXCEPTION)).not_done:  # Windows runs no handler in a long wait.
                 if any(run.exception() for run in state.done):
                     stop.now()
@@ -51,26 +62,32 @@ def live(sources: Sequence[Source], settings: Settings, record: Path | None, *, 
             run.result()
             if source.warning:
                 say(f"Warning: {source.warning}")
-    for recording in recordings:
-        if recording.frames:
-            click.echo(recording.summary(), err=jsonl)
+    for folder in (folder for recorder in recorders for folder in recorder.sessions):
+        click.echo(finish(folder), err=jsonl)
+    for failure in (recorder.failure for recorder in recorders if recorder.failure):
+        raise failure
 
 
 def demo(out: Path | None, settings: Settings) -> None:
-    settings = settings.model_copy(update={"camera": CameraSettings(fov=DEMO_FOV_DEG), "stereo": StereoSettings()})
-    folder = _unused(out / "demo" if out else Path("eyeline-demo"))
+    fixed = {"camera": CameraSettings(fov=DEMO_FOV_DEG), "stereo": StereoSettings(), "session": SessionSettings()}
+    settings, folder = settings.model_copy(update=fixed), unused(out / "demo" if out else Path("eyeline-demo"))
     with terminal() as stop, open_source(DEMO_CLIP, settings) as source:
         stop.watch(source)
-        feed, recording = Feed(source, recording=True), Recording(folder, source, settings, video=True)
+        feed = Feed(source)
         feed.name = "Demo (rendered people)"
         with Server([feed], settings) as server:
             _show(server, [source])
-            deliver(Pipeline(settings).run(_unhurried(source)), [feed, recording], source)
-    if recording.frames:
+            writer = SessionWriter(folder, source, settings)
+            deliver(Pipeline(settings).run(_unhurried(source)), [feed, Recording(writer)], source)
+    if writer.frames:
         with Session(folder) as session:
+            write([session], "video", folder / ANNOTATED)
             for e in session.episodes():
-                click.echo(f"{e.start:5.1f} to {e.end:4.1f} s  {e.kind:<7}{phrase(e.kind, e.person, e.target)}")
-        click.echo(f"\n{recording.summary()}\n\nAnnotated video: {folder / ANNOTATED}\nNext, try `eyeline live`.")
+                click.echo(
+                    f"{e.start:5.1f} to {e.end:4.1f} s  {e.kind:<7}{phrase(session, e.kind, e.person, e.target)}"
+                )
+        click.echo(f"\n{finish(folder)}\n\nAnnotated video: {folder / ANNOTATED}")
+        click.echo(f"Next, try `eyeline review {folder}`, or `eyeline live`.")
 
 
 def _show(server: Server, sources: Sequence[Source]) -> None:
@@ -92,8 +109,3 @@ def _unhurried(frames: Iterable[Frame]) -> Iterator[Frame]:
     for frame in frames:
         time.sleep(max(started + frame.time - time.monotonic(), 0))
         yield replace(frame, captured=time.time())
-
-
-def _unused(wanted: Path, taken: Sequence[Path] = ()) -> Path:
-    names = (wanted.with_name(f"{wanted.name}-{number}") if number > 1 else wanted for number in count(1))
-    return next(name for name in names if not name.exists() and name not in taken)

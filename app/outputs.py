@@ -7,19 +7,11 @@ import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from pathlib import Path
-
-import click
 
 from ..capture import Source
-from ..config import Settings
-from ..pipeline import Scene, draw
-from ..session import Session, SessionWriter
-from ..session.video import VideoWriter
-from .console import counted, totals
+from ..pipeline import Scene
 
 QUEUE_LENGTH, IDLE_S = 4, 0.25
-ANNOTATED = "annotated.mp4"
 
 
 class Output:
@@ -31,44 +23,6 @@ class Output:
 
     def close(self, *, failed: bool) -> None:
         """No more will come."""
-
-
-class Recording(Output):
-    """A session, made when the first scene comes, so that a source which gives none leaves nothing behind."""
-
-    def __init__(self, folder: Path, source: Source, settings: Settings, *, video: bool = False) -> None:
-        self.folder, self._source, self._settings, self._with_video = folder, source, settings, video
-        self.frames, self.seconds, self.people = 0, 0.0, set[int]()
-        self._session: SessionWriter | None = None
-        self._video: VideoWriter | None = None
-
-    def add(self, scene: Scene) -> None:
-        self._session = self._session or SessionWriter(self.folder, self._source, self._settings)
-        self._session.add(scene)
-        self.frames, self.seconds = self.frames + 1, scene.time
-        self.people.update(person.id for person in scene.people)
-        if self._with_video:
-            size = scene.camera.width + scene.camera.width % 2, scene.camera.height + scene.camera.height % 2
-            self._video = self._video or VideoWriter(self.folder / ANNOTATED, size, self._source.fps)
-            self._video.add(draw(scene, self._settings.overlay.layers, size), scene.time)
-
-    def idle(self) -> None:
-        if self._session:
-            self._session.flush()
-
-    def close(self, *, failed: bool) -> None:
-        try:
-            if self._session:
-                self._session.close(failed=failed)
-        finally:
-            if self._video:
-                self._video.close()
-
-    def summary(self) -> str:
-        counts = counted(self.frames, "frame", "frames"), counted(len(self.people), "person", "people")
-        with Session(self.folder) as session:
-            looks = totals(session.episodes())
-        return f"{click.format_filename(self.folder)}: {counts[0]}, {self.seconds:.1f} s, {counts[1]}\n{looks}"
 
 
 class JsonLines(Output):

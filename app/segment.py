@@ -16,7 +16,7 @@ from ..config import EyelineError, Settings
 from ..config.places import ELSEWHERE, UNKNOWN
 from ..pipeline import Episode, Pipeline, Scene, draw
 from ..pipeline.episodes import with_shared
-from ..session.export import write_mask
+from ..session.masks import write_mask
 from .console import counted, say, terminal
 
 SUFFIXES = (".png", ".json", ".overlay.jpg")

@@ -12,17 +12,22 @@ import secrets
 import sys
 import threading
 import webbrowser
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, Self
+from urllib.parse import quote
 
 import cv2
 import numpy as np
 from aiohttp import WSMsgType, web
+from pydantic import ConfigDict, TypeAdapter, ValidationError, validate_call
 
+from ..calibration import Camera
 from ..config import LAYERS, EyelineError, Settings
 from ..config.palette import PALETTE
+from ..config.section import fault_in
 from .console import say
 
 PAGE = Path(__file__).parent / "page"
@@ -34,7 +39,27 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-STATUS_S, GOODBYE_S, LARGEST_MESSAGE, QUALITY = 0.5, 0.4, 4096, 82
+STATUS_S, GOODBYE_S, LARGEST_MESSAGE, QUALITY = 0.5, 0.4, 1 << 16, 82
+SMALLEST_SIDE, LARGEST_SIDE = 960, 1280
+_ARGUMENTS = TypeAdapter(dict[str, Any])
+
+
+def action[Method: Callable[..., Any]](method: Method) -> Method:
+    """Lets the page call a desk's method, with arguments that are checked against its types."""
+    checked = validate_call(config=ConfigDict(allow_inf_nan=False))(method)
+    checked.is_action = True  # type: ignore[attr-defined]
+    return checked
+
+
+def shown_size(camera: Camera) -> tuple[int, int]:
+    """Small frames are enlarged before they are drawn on, so that lines and text stay sharp."""
+    side = max(camera.width, camera.height)
+    zoom = min(max(side, SMALLEST_SIDE), LARGEST_SIDE) / side
+    return max(round(camera.width * zoom), 1), max(round(camera.height * zoom), 1)
+
+
+def jpeg_of(image: np.ndarray) -> bytes:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
 
 
 class Shown(Protocol):
@@ -55,13 +80,26 @@ class Shown(Protocol):
 
 
 class Server:
-    """Serves the page `home` inside `with`, on a thread of its own. `visited` is set when a page has connected."""
+    """Serves the page `home` inside `with`, on a thread of its own. `visited` is set when a page has connected.
 
-    def __init__(self, feeds: Sequence[Shown], settings: Settings, home: str = "index.html") -> None:
+    `desks` have each source's actions, `about` is more for the page to start with, and `downloads` are files by key.
+    """
+
+    def __init__(
+        self,
+        feeds: Sequence[Shown],
+        settings: Settings,
+        home: str = "index.html",
+        *,
+        desks: Sequence[object] = (),
+        about: Mapping[str, Any] | None = None,
+        downloads: Mapping[str, Path] | None = None,
+    ) -> None:
         self.url, self.visited = "", threading.Event()
         self._feeds, self._settings, self._token = feeds, settings, settings.page.token or secrets.token_urlsafe(18)
         self._files = {path.name: path.read_bytes() for path in PAGE.iterdir() if path.suffix in TYPES}
-        self._home = home
+        self._home, self._desks, self._about = home, desks, about or {}
+        self._downloads = {} if downloads is None else downloads
         self._viewers: dict[web.WebSocketResponse, asyncio.Event] = {}
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="page", daemon=True)
@@ -69,6 +107,8 @@ class Server:
         app.router.add_get("/{token}", self._enter)
         app.router.add_get("/{token}/setup.json", self._setup)
         app.router.add_get("/{token}/feed/{source:[1-9][0-9]{0,3}}", self._feed)
+        app.router.add_post("/{token}/do/{source:[1-9][0-9]{0,3}}/{action:[a-z]+}", self._act)
+        app.router.add_get("/{token}/download/{key}", self._download)
         app.router.add_get("/{token}/{name:[a-z.]*}", self._file)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=GOODBYE_S)
 
@@ -93,9 +133,9 @@ class Server:
         self._thread.join()
         self._loop.close()
 
-    def announce(self) -> bool:
+    def announce(self, what: str = "The live view") -> bool:
         """Say the page's address. Returns whether a browser is being opened on it."""
-        say(f"The live view is at {self.url}")
+        say(f"{what} is at {self.url}")
         has_screen = (
             sys.platform in ("win32", "darwin") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
         )
@@ -144,7 +184,28 @@ class Server:
     async def _setup(self, _: web.Request) -> web.Response:
         layers = {layer: layer in self._settings.overlay.layers for layer in LAYERS}
         setup = {"sources": [feed.name for feed in self._feeds], "layers": layers, "palette": PALETTE}
-        return web.json_response(setup, headers=HEADERS)
+        return web.json_response({**setup, "tools": bool(self._desks), **self._about}, headers=HEADERS)
+
+    async def _act(self, request: web.Request) -> web.Response:
+        """The body has the arguments. The answer has the `result`, or an `error` in words."""
+        number = int(request.match_info["source"])
+        method = (
+            getattr(self._desks[number - 1], request.match_info["action"], None) if self._desks[number - 1 :] else None
+        )
+        if method is None or not hasattr(method, "is_action"):
+            raise web.HTTPNotFound
+        try:
+            arguments = _ARGUMENTS.validate_json(await request.read())
+            return web.json_response({"result": await asyncio.to_thread(partial(method, **arguments))}, headers=HEADERS)
+        except (EyelineError, ValidationError) as error:
+            words = fault_in(error) if isinstance(error, ValidationError) else str(error)
+            return web.json_response({"error": words}, status=400, headers=HEADERS)
+
+    async def _download(self, request: web.Request) -> web.FileResponse:
+        if not (path := self._downloads.get(request.match_info["key"])):
+            raise web.HTTPNotFound
+        saving = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(path.name, safe='')}"}
+        return web.FileResponse(path, headers=HEADERS | saving)
 
     async def _feed(self, request: web.Request) -> web.WebSocketResponse:
         """Each message is words, such as layers. The answer is the state as JSON, then a JPEG if `picture` is true."""
@@ -179,4 +240,4 @@ class Server:
 
 
 def _jpeg(feed: Shown, scene: object, words: Collection[str]) -> bytes:
-    return cv2.imencode(".jpg", feed.picture(scene, words), [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
+    return jpeg_of(feed.picture(scene, words))

@@ -5,7 +5,10 @@ SHORTEST_STEP_S = 1e-4
 
 
 class Clock:
+    """It is `steady` while every time is its stamp less the first one."""
+
     def __init__(self) -> None:
+        self.steady = True
         self._time: float | None = None
         self._stamp: float | None = None
         self._offset = 0.0
@@ -13,6 +16,7 @@ class Clock:
     def tick(self, stamp: float | None, assumed_step: float, *, live: bool) -> float:
         """The next picture's time. `assumed_step` stands in for a bad stamp: live, it is the time that passed."""
         assumed = 0.0 if self._time is None else self._time + max(assumed_step, SHORTEST_STEP_S)
+        self.steady &= stamp is not None and (self._time is None or (self._stamp is not None and stamp > self._stamp))
         if stamp is None:
             self._time = assumed
         else:

@@ -19,6 +19,7 @@ class Frame:
     A stereo frame has the `right` view as it was taken, and the `rig`. `depth` has a float32 for each pixel of the
     image: metres along the optical axis, or NaN where the sensor has no reading. `depth_scale` is set when those metres
     rest on a stated number of units for each, which may be wrong.
+    `depth_unit` is set when they are 16-bit counts of it.
     """
 
     image: np.ndarray
@@ -31,6 +32,7 @@ class Frame:
     rig: Rig | None = None
     depth: np.ndarray | None = None
     depth_scale: float | None = None
+    depth_unit: float | None = None
 
     def __post_init__(self) -> None:
         image = self.image

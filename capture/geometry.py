@@ -25,10 +25,12 @@ class Geometry:
         size = picture.image.shape[1], picture.image.shape[0]
         if self._stereo and picture.depth is not None:
             raise EyelineError("a depth source is no view of a stereo rig: leave out --right and --side-by-side")
+        if picture.rig and not self._camera.calibration and not self._camera.fov:
+            return picture.rig.left, None if picture.right is None else picture.rig
         if self._camera.calibration:
             if size not in self._loaded:
                 files, units = self._camera.calibration, self._camera.units
-                self._loaded[size] = load_calibration(files, size, units, stereo=self._stereo)
+                self._loaded[size] = load_calibration(files, size, units, stereo=self._stereo or bool(picture.rig))
             known = self._loaded[size]
         else:
             known = (
@@ -40,6 +42,8 @@ class Geometry:
         if isinstance(known, Rig) and self._baseline_m:
             raise EyelineError(f"{self._camera.calibration[0]} holds the baseline already: leave out --baseline")
         if not isinstance(known, Rig):
+            if picture.rig:
+                raise EyelineError("a stereo session has its rig: leave out --fov, or give a rig's --calibration")
             if not self._baseline_m:
                 file = self._camera.calibration[0]
                 raise EyelineError(

@@ -38,15 +38,19 @@ class Images(Reader):
     def __init__(self, path: Path, fps: float) -> None:
         self._files = images_in(path) if path.is_dir() else [path]
         self.path, self.name, self.fps, self.length = path, str(path), fps, len(self._files)
+        self._first = 0
         self.stem = path.resolve().name if path.is_dir() else path.stem
 
     def open(self) -> None:
         if not self._files:
             raise EyelineError(f"cannot open {self.name}: the folder holds no images")
 
+    def seek(self, stamp: float) -> None:
+        self._first = min(round(stamp * self.fps), len(self._files) - 1)
+
     def pictures(self) -> Iterator[Picture]:
         failures: list[EyelineError] = []
-        for index, file in enumerate(self._files):
+        for index, file in enumerate(self._files[self._first :], self._first):
             try:
                 yield Picture(read_image(file), index / self.fps)
             except EyelineError as error:

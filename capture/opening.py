@@ -8,6 +8,7 @@ from ..config import EyelineError, Settings
 from .geometry import Geometry
 from .images import SUFFIXES, Images
 from .reader import Reader
+from .recorded import DATABASE, MANIFEST, Recorded
 from .sensors import depth_reader
 from .source import Source
 from .stereo import Paired, SideBySide
@@ -21,7 +22,7 @@ SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "srt", "tcp", "udp")
 def open_source(
     source: SourceName, settings: Settings | None = None, *, right: SourceName | None = None, paced: bool = False
 ) -> Source:
-    """Open a camera by its number, a video, an image, a folder of images, a stream's URL or a depth source.
+    """Open a camera by its number, a video, an image, a folder of images, a stream's URL, a depth source or a session.
 
     `right` is the other view of a stereo rig. With `paced`, a file plays at its own speed and drops frames as a camera
     would. Raises `EyelineError`.
@@ -54,6 +55,8 @@ def reader_for(source: SourceName, settings: Settings) -> Reader:
             return VideoStream(url[1].lower() + str(source)[url.end(1) :], settings.capture.timeout)
     path = Path(str(source))
     try:
+        if (path / MANIFEST).is_file() and (path / DATABASE).is_file():
+            return Recorded(path)
         if reader := depth_reader(str(source), settings):
             return reader
         size = path.stat().st_size

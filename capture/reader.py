@@ -7,14 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ..calibration import Camera
+from ..calibration import Camera, Rig
+
+SAME_TIME_S = 5e-5
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
     """An upright BGR image, and the device's or file's time for it in seconds from any origin, if it has one.
 
-    `depth` and `depth_scale` are as `Frame` has them. `camera` is the colour camera, if the device knows it.
+    The rest is as `Frame` has it. `camera` and `rig` are set if the device or the file knows them.
     """
 
     image: np.ndarray
@@ -23,6 +25,9 @@ class Picture:
     depth: np.ndarray | None = None
     camera: Camera | None = None
     depth_scale: float | None = None
+    depth_unit: float | None = None
+    rig: Rig | None = None
+    after_gap: bool = False
 
 
 class Reader(ABC):
@@ -41,6 +46,11 @@ class Reader(ABC):
     warning: str | None = None
     """What was wrong with a file that could be read only in part."""
 
+    @property
+    def titles(self) -> tuple[str, ...]:
+        """What a settings file may call it."""
+        return self.name, self.stem
+
     @abstractmethod
     def open(self) -> None: ...
 
@@ -49,6 +59,9 @@ class Reader(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def seek(self, stamp: float) -> None:  # noqa: B027
+        """Let `pictures` leave out those before this stamp, as far as this kind of reader can. 0 is the start."""
 
     def abort(self) -> None:  # noqa: B027
         """End a wait in `pictures` from another thread, if this kind of reader can."""

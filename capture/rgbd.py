@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,9 +13,9 @@ import numpy as np
 from ..calibration import Camera
 from ..calibration.camera import same_shape
 from ..config import EyelineError
-from .depth import in_metres
+from .depth import in_metres, unit_of
 from .images import read_image
-from .reader import Picture, Reader
+from .reader import SAME_TIME_S, Picture, Reader
 from .tum import COLOUR_LIST, DEPTH_LIST, INTRINSICS, read_intrinsics, read_list, usual_step
 
 TUM_UNITS_A_METRE = 5000.0
@@ -48,6 +49,9 @@ class RgbdFolder(Reader):
             for time, colour, index, is_near in zip(times, colours, nearest, near, strict=True)
         ]
         self._check_first_pairs()
+
+    def seek(self, stamp: float) -> None:
+        self._rows = [row for row in self._rows if not stamp or row[0] >= stamp - SAME_TIME_S]
 
     def pictures(self) -> Iterator[Picture]:
         left_out, faults, flat = 0, dict[str, EyelineError](), 0
@@ -87,8 +91,9 @@ class RgbdFolder(Reader):
             image = read_image(self._folder / colour)
             picture = Picture(image, time, camera=self._camera(image.shape[1], image.shape[0]))
             if depth:
-                metres = in_metres(_read_depth(self._folder / depth, image), 1 / self._units_a_metre)
-                picture = Picture(image, time, depth=metres, camera=picture.camera, depth_scale=self._units_a_metre)
+                readings, scale = _read_depth(self._folder / depth, image), self._units_a_metre
+                metres, unit = in_metres(readings, 1 / scale), unit_of(readings, 1 / scale)
+                picture = replace(picture, depth=metres, depth_scale=scale, depth_unit=unit)
         except EyelineError as error:
             return picture, error
         return picture, None

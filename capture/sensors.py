@@ -11,7 +11,7 @@ import numpy as np
 
 from ..calibration import Camera
 from ..config import EyelineError, Settings
-from .depth import in_metres
+from .depth import in_metres, unit_of
 from .driver_process import DriverProcess
 from .reader import Picture, Reader
 from .rgbd import RgbdFolder
@@ -114,9 +114,11 @@ class Sensor(Reader):
         height, width = message["colour"].shape[:2]
         channels, code = message["colour"].view(np.uint8).reshape(height, width, -1), TO_BGR[message["format"]]
         image = channels.copy() if code is None else cv2.cvtColor(channels, code)
-        depth = in_metres(message["depth"], message["unit_m"]) if "depth" in message else None
+        depth = unit = None
+        if "depth" in message:
+            depth, unit = in_metres(message["depth"], message["unit_m"]), unit_of(message["depth"], message["unit_m"])
         camera = None
         if lens := message["camera"]:
             model = tuple(lens.get("distortion", ())), lens.get("fisheye", False)
             camera = Camera(width, height, lens["fx"], lens["fy"], lens["cx"] + 0.5, lens["cy"] + 0.5, *model)
-        return Picture(image, message["stamp"], depth=depth, camera=camera)
+        return Picture(image, message["stamp"], depth=depth, camera=camera, depth_unit=unit)

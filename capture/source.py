@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -36,6 +36,11 @@ class Source:
         self.exhausted = False
         """Whether the last frame of a file has been handed out."""
         self.trouble: str | None = None
+        self.latest: Frame | None = None
+        """The last frame that was read."""
+        self.listeners: list[Callable[[Frame], None]] = []
+        """Each is given every frame on the reading thread, also those that are then dropped."""
+        self._clock = Clock()
         self._reader, self._geometry, self._paced = reader, geometry, paced and not reader.live
         self._frames: deque[Frame] = deque()
         self._changed = threading.Condition()
@@ -50,6 +55,10 @@ class Source:
     @property
     def stem(self) -> str:
         return self._reader.stem
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        return self._reader.titles
 
     @property
     def path(self) -> Path | None:
@@ -73,6 +82,16 @@ class Source:
     def warning(self) -> str | None:
         """What was wrong with a file that could be read only in part."""
         return self._reader.warning
+
+    @property
+    def steady(self) -> bool:
+        """Whether the times so far follow the source's own stamps, with no jump."""
+        return self._clock.steady
+
+    @property
+    def hurried(self) -> bool:
+        """Whether frames come at their own pace, and cannot wait."""
+        return self.live or self._paced
 
     @property
     def stopped(self) -> bool:
@@ -127,7 +146,7 @@ class Source:
                 self._changed.notify_all()
 
     def _read(self) -> None:
-        reader, clock, number, retry_s = self._reader, Clock(), 0, FIRST_RETRY_S
+        reader, clock, number, retry_s = self._reader, self._clock, 0, FIRST_RETRY_S
         started = arrived = time.monotonic()
         while not self._stopping:
             try:
@@ -144,10 +163,10 @@ class Source:
                         self._sleep(started + at - now)
                     after_gap = number > 1 and reader.live and bool(self.trouble or passed > SILENCE_S + 1 / reader.fps)
                     if self.trouble:
-                        log.warning("reconnected")
+                        log.warning("reconnected after this: %s", self.trouble)
                         self.trouble, retry_s = None, FIRST_RETRY_S
                     camera, rig = self._geometry(picture)
-                    captured = time.time() if reader.live or self._paced else None
+                    captured = time.time() if self.hurried else None
                     self._put(
                         Frame(
                             picture.image,
@@ -155,11 +174,12 @@ class Source:
                             at,
                             camera,
                             captured,
-                            after_gap,
+                            after_gap or picture.after_gap,
                             picture.right,
                             rig,
                             picture.depth,
                             picture.depth_scale,
+                            picture.depth_unit,
                         )
                     )
                 if reader.live and not self._stopping:
@@ -177,8 +197,11 @@ class Source:
                 retry_s = min(2 * retry_s, LONGEST_RETRY_S)
 
     def _put(self, frame: Frame) -> None:
+        self.latest = frame
+        for listener in self.listeners.copy():
+            listener(frame)
         with self._changed:
-            if self._frames and (self.live or self._paced):
+            if self._frames and self.hurried:
                 self.dropped += 1
                 if self._frames.pop().after_gap:
                     frame = replace(frame, after_gap=True)

@@ -25,6 +25,10 @@ class _Wrapper(Reader):
     def __init__(self, left: Reader) -> None:
         self._left, self.name, self.stem, self.path = left, left.name, left.stem, left.path
 
+    @property
+    def titles(self) -> tuple[str, ...]:
+        return self._left.titles
+
     def open(self) -> None:
         self._left.open()
         self.live, self.fps, self.length = self._left.live, self._left.fps, self._left.length

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,11 +13,11 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from ..config import EyelineError
-from .reader import Picture, Reader
+from .reader import SAME_TIME_S, Picture, Reader
 
 UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")  # FFmpeg makes their stamps up, at 25 a second.
 TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would play a text file as a scrolling terminal.
-SHORTFALL_S = 0.5
+SHORTFALL_S, FIRST_LEAD_S = 0.5, 0.5
 
 
 def upright(frame: av.VideoFrame, pixel_aspect: float, converter: VideoReformatter) -> np.ndarray:
@@ -33,7 +34,13 @@ def upright(frame: av.VideoFrame, pixel_aspect: float, converter: VideoReformatt
     return np.ascontiguousarray(image)
 
 
+def open_file(path: Path) -> InputContainer:
+    return av.open(path, container_options={"protocol_whitelist": "file"})  # A playlist must not reach the network.
+
+
 class VideoFile(Reader):
+    _from = 0.0
+
     def __init__(self, path: Path) -> None:
         self.path, self.name, self.stem = path, str(path), path.stem
         self._container: InputContainer | None = None
@@ -59,6 +66,24 @@ class VideoFile(Reader):
                 stream.frames or round((container.duration or 0) / av.time_base * rate * (rate < 1000)) or None
             )
 
+    def seek(self, stamp: float) -> None:
+        """A file with no index may land past the stamp, or between key frames, so earlier places are tried too."""
+        assert self._container is not None
+        container, stream, self._from, lead = self._container, self._stream, stamp, 0.0
+        first = float((stream.start_time or 0) * (stream.time_base or 0))
+        while stamp and stamp - lead > first:
+            place = round((stamp - lead + SAME_TIME_S) / (stream.time_base or 1))
+            with suppress(av.FFmpegError):
+                container.seek(place, stream=stream)
+                frame = next(container.decode(stream), None)
+                if frame and frame.key_frame and frame.time is not None and frame.time <= stamp + SAME_TIME_S:
+                    container.seek(place, stream=stream)
+                    return
+            lead = 2 * lead or FIRST_LEAD_S
+        if lead:
+            self.close()
+            self.open()
+
     def pictures(self) -> Iterator[Picture]:
         assert self._container is not None
         stream, converter, count, damaged, last = self._stream, VideoReformatter(), 0, 0, None
@@ -72,7 +97,8 @@ class VideoFile(Reader):
                     continue
                 for frame in frames:
                     count, last = count + 1, None if untimed else frame.time
-                    yield Picture(upright(frame, float(stream.sample_aspect_ratio or 1), converter), last)
+                    if not self._from or last is None or last >= self._from - SAME_TIME_S:
+                        yield Picture(upright(frame, float(stream.sample_aspect_ratio or 1), converter), last)
         except (av.FFmpegError, OSError) as error:
             if self.live or not count:
                 raise EyelineError(f"cannot read {self.name}: {_reason(error)}") from None
@@ -93,9 +119,7 @@ class VideoFile(Reader):
 
     def _connect(self) -> InputContainer:
         assert self.path is not None
-        return av.open(
-            self.path, container_options={"protocol_whitelist": "file"}
-        )  # A playlist must not reach the network.
+        return open_file(self.path)
 
 
 class VideoStream(VideoFile):

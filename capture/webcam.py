@@ -27,6 +27,10 @@ class Webcam(Reader):
         self.name, self.stem = f"camera {number}", f"camera-{number}"
         self._number, self._settings, self._device = number, settings, cv2.VideoCapture()
 
+    @property
+    def titles(self) -> tuple[str, ...]:
+        return str(self._number), *super().titles
+
     def open(self) -> None:
         level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         opened = self._device.open(self._number, BACKEND)

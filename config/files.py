@@ -11,12 +11,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from .errors import EyelineError
+from .presets import preset_values
 from .section import Section, fault_in
 from .settings import Settings
 
 LARGEST_FILE_BYTES = 1 << 20
 LISTS, SOURCES = ("targets", "ignore"), "sources"
-PATHS = {"background.image", "camera.calibration"}
+PATHS = {"background.image", "camera.calibration", "head.model"}
 
 
 def setting_names() -> list[str]:
@@ -24,12 +25,15 @@ def setting_names() -> list[str]:
     return [f"{section}.{name}" for section, values in sections for name in type(values).model_fields] + [*LISTS]
 
 
-def load_settings(file: str | os.PathLike[str] | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
-    """The defaults, then a TOML file, then `overrides` such as `{"camera.fov": 78}`.
+def load_settings(
+    file: str | os.PathLike[str] | None = None, overrides: Mapping[str, Any] | None = None, preset: str | None = None
+) -> Settings:
+    """The defaults, then a preset, then a TOML file, then `overrides` such as `{"camera.fov": 78}`.
 
     Paths in the file count from the file's folder. Raises `EyelineError` naming a wrong setting.
     """
     common, own = read_values(file)
+    common = preset_values(preset) | common
     sources = {name: changed(Settings(), common | values | dict(overrides or {})) for name, values in own.items()}
     return changed(Settings(), common | dict(overrides or {})).model_copy(update={SOURCES: sources})
 

@@ -23,7 +23,7 @@ Metres = Annotated[float, Field(ge=-1000, le=1000)]
 
 def check_name(name: str) -> None:
     """Raises `ValueError` for one that would be taken for something else in a table."""
-    if name.casefold() in (CAMERA, ELSEWHERE, UNKNOWN) or name.isdecimal():
+    if name.casefold() in (CAMERA, ELSEWHERE, UNKNOWN) or name.casefold().removeprefix("person ").isdecimal():
         raise ValueError(f"{name!r} cannot be a name: it has a meaning of its own among the targets")
 
 

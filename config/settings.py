@@ -2,15 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from .places import MOST_PLACES, NamedTarget, Region
 from .section import Section
 
 Layer = Literal["masks", "heads", "arrows", "labels", "looks", "boxes", "targets"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
+Cue = Literal["network", "background", "depth", "previous", "colour", "pose", "contour"]
+DEFAULT_CUES: tuple[Cue, ...] = ("network", "background", "depth", "previous", "colour")
+Listed = BeforeValidator(lambda names: names.replace(",", " ").split() if isinstance(names, str) else names)
 
 
 class CameraSettings(Section):
@@ -49,6 +52,7 @@ class BackgroundSettings(Section):
 
 
 class DetectionSettings(Section):
+    method: Literal["network", "silhouette"] = "network"
     interval: float = Field(default=0.1, ge=0, le=2)
     threshold: float = Field(default=0.55, ge=0.05, le=1)
     pixels: int = Field(default=110_592, ge=64 * 64, le=1920 * 1088)
@@ -59,12 +63,17 @@ class TrackingSettings(Section):
 
 
 class CutSettings(Section):
+    cues: Annotated[tuple[Cue, ...], Field(min_length=1), Listed] = DEFAULT_CUES
+    refresh: float = Field(default=0.3, ge=0, le=3600)
+    contour_norm: Literal["l1", "l1-sqrt", "l2", "l2-hyst"] = "l2"
     solver: Literal["eyeline", "pymaxflow"] = "eyeline"
     smoothness: float = Field(default=3, ge=0, le=100)
     pixels: int = Field(default=330_000, ge=64 * 64, le=3840 * 2160)
 
 
 class HeadSettings(Section):
+    method: Literal["network", "moments"] = "network"
+    model: Path | None = None
     height: float = Field(default=0.26, ge=0.1, le=0.5)
     stature: float = Field(default=1.7, ge=0.5, le=2.5)
 
@@ -77,12 +86,7 @@ class AttentionSettings(Section):
 
 
 class OverlaySettings(Section):
-    layers: tuple[Layer, ...] = ("masks", "heads", "arrows", "labels", "looks", "targets")
-
-    @field_validator("layers", mode="before")
-    @classmethod
-    def _listed(cls, names: Any) -> Any:
-        return names.replace(",", " ").split() if isinstance(names, str) else names
+    layers: Annotated[tuple[Layer, ...], Listed] = ("masks", "heads", "arrows", "labels", "looks", "targets")
 
 
 class SessionSettings(Section):

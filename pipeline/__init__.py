@@ -6,6 +6,7 @@ with open_source("talk.mp4") as source:
             print(scene.time, person.id, person.position, person.yaw, person.target)
 """
 
+from .annotate import depth_mask, follow_mask
 from .episodes import Episode
 from .maxflow import min_cut
 from .orientation import head_orientation
@@ -13,4 +14,16 @@ from .overlay import draw
 from .pipeline import Pipeline
 from .scene import Ellipse, Person, Scene, find_episodes
 
-__all__ = ["Ellipse", "Episode", "Person", "Pipeline", "Scene", "draw", "find_episodes", "head_orientation", "min_cut"]
+__all__ = [
+    "Ellipse",
+    "Episode",
+    "Person",
+    "Pipeline",
+    "Scene",
+    "depth_mask",
+    "draw",
+    "find_episodes",
+    "follow_mask",
+    "head_orientation",
+    "min_cut",
+]

@@ -27,6 +27,15 @@ def pixels_of(area: tuple[float, ...], camera: Camera) -> np.ndarray:
     return np.multiply(area, (camera.width, camera.height) * 2)
 
 
+def distance_in(area: tuple[float, ...], depth: np.ndarray | None, camera: Camera) -> float | None:
+    """The distance of what a depth map shows in that area, if it shows anything."""
+    x, y, width, height = pixels_of(area, camera)
+    if depth is None or not np.isfinite(part := depth[int(y) : int(y + height) + 1, int(x) : int(x + width) + 1]).any():
+        return None
+    ray = camera.unproject(np.array([[x + width / 2, y + height / 2]]))[0]
+    return round(float(np.nanmedian(part) * np.linalg.norm(ray)), 2)
+
+
 def pieces(settings: Settings, camera: Camera) -> np.ndarray:
     """The targets as balls, several for a long area: x, y, z, radius, whether it is placed, and its target's index.
 

@@ -1,92 +1,111 @@
-"""A session in the formats that other programs read."""
+"""The formats that a session is written in, and how an export reaches the disk."""
 
-import csv
 import os
+import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import cv2
-import numpy as np
-
-from ..calibration.floor import Floor
+from ..capture.recorded import DATABASE, MANIFEST
 from ..config import EyelineError
-from ..pipeline.orientation import facing
-from .format import DATABASE, FLOOR_COLUMNS, MANIFEST, PERSON_COLUMNS
+from ..config.files import plain_values, save_values
+from . import annotated, coding, masks, tables
+from .edits import SCORING
+from .format import EDITS, SCORES
+from .job import Job
 from .reading import Session
+from .report import report
 
-LEADING = ("frame", "time", "person", "x", "y", "z", "yaw", "pitch")
-TRAILING = ("target", "head_x", "head_y", "head_w", "head_h")
-TRAILING += (*(name for name in PERSON_COLUMNS if name not in LEADING + TRAILING), "captured", "after_gap")  # type: ignore
-
-
-def write_mask(path: Path, mask: np.ndarray) -> None:
-    """A grey PNG of person numbers: 8 bits deep if they fit, and otherwise 16."""
-    highest = mask.max()
-    if highest > 0xFFFF:
-        raise EyelineError(f"cannot write {path.name}: person {highest} is past the 65,535 that a PNG holds")
-    path.write_bytes(cv2.imencode(".png", mask.astype(np.uint8 if highest <= 0xFF else np.uint16))[1].data)
+OWN_FILES = (MANIFEST, f"{DATABASE}*", EDITS, SCORES, "video*.mp4", "right*.mp4", "depth*.mp4")
+TABLES = {"csv": tables.frames, "events": tables.events, "totals": tables.sums, "notes": tables.notes}
 
 
-def _table(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerows([header] if header else [])
-        writer.writerows(rows)
+class Format(NamedTuple):
+    """One with no suffix is a folder."""
+
+    write: Callable[[Job], None]
+    suffix: str
+    title: str
 
 
-def _csv(session: Session, path: Path) -> None:
-    floor_of = lru_cache(1)(Floor)
-
-    def rows() -> Iterator[tuple[Any, ...]]:
-        for row in session.rows(*LEADING, *TRAILING, *FLOOR_COLUMNS):
-            place = (None,) * 3 if None in (row[3], row[-1]) else floor_of(*row[-4:]).place(row[3:6])
-            derived = None if row[6] is None else facing(row[6]), *(value and round(value, 3) for value in place)
-            yield row[0], round(row[1], 6), *row[2:8], derived[0], *row[8:], *derived[1:]
-
-    _table(path, (*LEADING, "facing", *TRAILING, *FLOOR_COLUMNS, "room_right", "room_forward", "room_up"), rows())
+def _table(rows: Callable[[Job], tables.Rows]) -> Callable[[Job], None]:
+    return lambda job: tables.write_table(job.path, rows(job))
 
 
-def _events(session: Session, path: Path) -> None:
-    rows = (
-        (e.kind, e.person, e.target, *(round(time, 6) for time in (e.start, e.end, e.end - e.start)))
-        for e in session.episodes()
-    )
-    _table(path, ("kind", "person", "target", "start", "end", "duration"), rows)
+def _settings(job: Job) -> None:
+    settings = job.session.settings
+    save_values(job.path, plain_values(settings, (*SCORING, "camera.fov")))
 
 
-def _mot(session: Session, path: Path) -> None:
-    """MOTChallenge counts pixels from 1."""
-    stored = session.rows("frame", "person", "box_x", "box_y", "box_w", "box_h", "score")
-    _table(path, (), ((*r[:2], round(r[2] + 1, 1), round(r[3] + 1, 1), *r[4:], -1, -1, -1) for r in stored if r[1]))
+FORMATS = {
+    "csv": Format(_table(tables.frames), ".csv", "Every frame (CSV)"),
+    "events": Format(_table(tables.events), ".csv", "Episodes (CSV)"),
+    "totals": Format(_table(tables.sums), ".csv", "Totals (CSV)"),
+    "notes": Format(_table(tables.notes), ".csv", "Notes and downtime (CSV)"),
+    "elan": Format(coding.elan, ".eaf", "ELAN"),
+    "boris": Format(coding.boris, ".xlsx", "BORIS event sheet"),
+    "video": Format(annotated.video, ".mp4", "Annotated video"),
+    "mot": Format(_table(tables.mot), ".txt", "MOTChallenge boxes"),
+    "masks": Format(masks.pictures, "", "Masks (PNG)"),
+    "coco": Format(masks.coco, ".json", "Masks (COCO)"),
+    "dataset": Format(masks.data_set, "", "Accepted masks, as a data set"),
+    "settings": Format(_settings, ".toml", "Targets and settings, for other runs"),
+    "report": Format(report, ".html", "Report"),
+}
 
 
-def _masks(session: Session, path: Path) -> None:
-    path.mkdir()
-    for moment in session:
-        write_mask(path / f"{moment.number:06}.png", session.mask(moment))
+def export(
+    sessions: Session | Sequence[Session],
+    format: str,
+    out: str | os.PathLike[str],
+    *,
+    blur: bool = False,
+    reached: Callable[[float], object] = lambda _: None,
+) -> None:
+    """Write one of `FORMATS`. It appears whole or not at all. A file is replaced; a folder must be new or empty.
 
-
-FORMATS: dict[str, Callable[[Session, Path], None]] = {"csv": _csv, "events": _events, "mot": _mot, "masks": _masks}
-
-
-def export(session: Session, format: str, out: str | os.PathLike[str]) -> None:
-    """Write one of `FORMATS`. It appears whole or not at all. A file is replaced; a folder must be new or empty."""
+    A list of sessions gives one table, whose first column names the session. `blur` hides the heads in a video.
+    `reached` is told, now and then, how many seconds of the session are done.
+    """
     if format not in FORMATS:
         raise EyelineError(f"there is no format {format!r}; these exist: {', '.join(FORMATS)}")
-    path = Path(out)
+    if blur and format != "video":
+        raise EyelineError(f"heads can be blurred in a video only, not in {format}")
+    if not isinstance(sessions, Session) and format not in TABLES:
+        raise EyelineError(f"several sessions go into one file only as {', '.join(TABLES)}")
+    listed = [sessions] if isinstance(sessions, Session) else sessions
+    with drafted(Path(out), listed, folder=not FORMATS[format].suffix) as path:
+        jobs = [Job(session, path, blur, reached) for session in listed]
+        if isinstance(sessions, Session):
+            FORMATS[format].write(jobs[0])
+        else:
+            tables.write_table(path, _stacked(jobs, TABLES[format]))
+
+
+def _stacked(jobs: list[Job], rows_of: Callable[[Job], tables.Rows]) -> tables.Rows:
+    names = [job.session.folder.resolve().name for job in jobs]
+    for job, name in zip(jobs, names, strict=True):
+        rows = rows_of(job)
+        header, cell = next(rows), tables.inert(name if len(set(names)) == len(names) else str(job.session.folder))
+        yield from [("session", *header)] * (job is jobs[0])
+        yield from ((cell, *row) for row in rows)
+
+
+@contextmanager
+def drafted(out: Path, sessions: Sequence[Session], *, folder: bool = False) -> Iterator[Path]:
+    """A place to write to, which becomes `out` if all goes well."""
     try:
-        if path.exists() and not path.is_file() and not path.is_dir() and format != "masks":
-            FORMATS[format](session, path)  # A pipe or a device.
+        if out.exists() and not out.is_file() and not out.is_dir() and not folder:
+            yield out  # A pipe or a device.
             return
-        path = path.resolve()
-        _check(session, path, folder=format == "masks")
+        path = out.resolve()
+        _check(sessions, path, folder=folder)
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+        draft = path.with_name(f".{secrets.token_hex(4)}.part")
         try:
-            FORMATS[format](session, draft)
+            yield draft
             if path.is_dir():
                 for file in draft.iterdir():
                     file.rename(path / file.name)
@@ -98,12 +117,13 @@ def export(session: Session, format: str, out: str | os.PathLike[str]) -> None:
         raise EyelineError(f"cannot write {out}: {error.strerror}") from None
 
 
-def _check(session: Session, path: Path, *, folder: bool) -> None:
-    if (path.name == MANIFEST or path.name.startswith(DATABASE)) and (path.parent / MANIFEST).exists():
+def _check(sessions: Sequence[Session], path: Path, *, folder: bool) -> None:
+    if any(path.match(name, case_sensitive=False) for name in OWN_FILES) and (path.parent / MANIFEST).exists():
         raise EyelineError(f"{path} is part of a session; choose another name")
-    if session.manifest.path and path.is_file() and path.is_relative_to(session.manifest.path):
-        raise EyelineError(f"{path} is the session's source; choose another name")
+    for session in sessions:
+        if path.is_file() and any(path.is_relative_to(place) for place in session.manifest.places(session.folder)):
+            raise EyelineError(f"{path} is the session's source; choose another name")
     if folder and path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise EyelineError(f"{path} exists; masks need a new or empty folder")
+        raise EyelineError(f"{path} exists; this export needs a new or empty folder")
     if not folder and path.is_dir():
         raise EyelineError(f"{path} is a folder; give the name of a file")

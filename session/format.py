@@ -1,43 +1,82 @@
 """How a session is stored. docs/sessions.md describes it."""
 
+import os
+import secrets
 import zlib
+from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
+from ..capture.recorded import MANIFEST, Media
 from ..config import Settings
 from ..pipeline import Ellipse, Person
 
-VERSION = 1
-MANIFEST, DATABASE = "manifest.json", "session.sqlite"
+EDITS, SCORES = "edits.jsonl", "episodes.json"
 PERSON_COLUMNS = (
     *("person", "x", "y", "z", "range_error", "position_kind", "yaw", "pitch", "uncertainty", "target"),
     *("target_probability", "head_x", "head_y", "head_w", "head_h", "box_x", "box_y", "box_w", "box_h", "score"),
     *("ellipse_x", "ellipse_y", "ellipse_rx", "ellipse_ry", "ellipse_support", "rest_yaw", "rest_pitch"),
 )
 FLOOR_COLUMNS = ("floor_tilt", "floor_roll", "floor_height", "floor_kind")
+FRAME_COLUMNS = ("frame", "time", "captured", "after_gap", "camera", *FLOOR_COLUMNS)
 SCHEMA = f"""
 CREATE TABLE cameras (id INTEGER PRIMARY KEY, width, height, fx, fy, cx, cy, distortion, fisheye);
 CREATE TABLE frames (
     frame INTEGER PRIMARY KEY, time, captured, after_gap, camera REFERENCES cameras, {", ".join(FLOOR_COLUMNS)}
 );
+CREATE INDEX times ON frames (time);
 CREATE TABLE people (frame, {", ".join(PERSON_COLUMNS)}, PRIMARY KEY (frame, person)) WITHOUT ROWID;
 CREATE TABLE masks (frame INTEGER PRIMARY KEY, width, height, runs);
+CREATE TABLE gaps (start PRIMARY KEY, end, reason);
+CREATE TABLE notes (time, text);
+CREATE TABLE colours (person INTEGER PRIMARY KEY, bands, histogram);
 """
 
 
-class Manifest(BaseModel):
-    """`source` holds no password. `path` is set for a file or folder, and `complete` at a clean end."""
+class Manifest(Media):
+    """docs/sessions.md says what each field is."""
 
-    format: int
     eyeline: str
     created: datetime
     source: str
-    path: str | None
+    relative: str | None = None
+    size: int | None = None
+    offset: float = 0.0
+    steady: bool = True
     settings: Settings
+    rescore: bool = False
     complete: bool = False
+
+    def refer(self, source: Path, folder: Path) -> None:
+        self.path, self.relative = as_text(str(source.resolve())), None
+        self.size = source.stat().st_size if source.is_file() else None
+        with suppress(ValueError):  # They are on different drives.
+            self.relative = as_text(Path(os.path.relpath(source.resolve(), folder.resolve())).as_posix())
+
+    def places(self, folder: Path) -> list[Path]:
+        """Where the source may be: where it was, or where it was as seen from the session's folder."""
+        return [(folder / place).resolve() for place in (self.path, self.relative) if place]
+
+    def save(self, folder: Path) -> None:
+        replace_text(folder / MANIFEST, self.model_dump_json(indent=2) + "\n")
+
+
+def replace_text(path: Path, text: str) -> None:
+    """The file changes whole or not at all."""
+    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.part")
+    try:
+        draft.write_text(text, "utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def as_text(name: str) -> str:
+    """A file name may hold bytes that are no text."""
+    return os.fsencode(name).decode("utf-8", "replace")
 
 
 def person_row(p: Person) -> tuple[Any, ...]:
@@ -58,10 +97,11 @@ def person_row(p: Person) -> tuple[Any, ...]:
     )
 
 
-def row_person(row: tuple[Any, ...]) -> Person:
+def row_person(row: tuple[Any, ...], id: int, target: int | str, chance: float | None) -> Person:
+    """A stored row, with the id and the target that it has after the edits."""
     head, position = (None if part[0] is None else part for part in (row[11:15], row[1:4]))
     ellipse = None if row[20] is None else Ellipse(*row[20:25])
-    return Person(row[0], row[15:19], row[19], head, ellipse, *row[6:9], position, *row[4:6], *row[9:11], *row[25:27])  # type: ignore
+    return Person(id, row[15:19], row[19], head, ellipse, *row[6:9], position, *row[4:6], target, chance, *row[25:27])  # type: ignore
 
 
 def packed(labels: np.ndarray) -> bytes:

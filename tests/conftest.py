@@ -1,4 +1,5 @@
 import re
+import shutil
 import signal
 import subprocess
 from importlib.util import find_spec
@@ -7,13 +8,16 @@ import cv2
 import numpy as np
 import pytest
 from hypothesis import settings
-from support import COMMAND, DEMO, NO_SCREEN, require, write_video
+from playwright.sync_api import expect, sync_playwright
+from support import COMMAND, DEMO, NO_SCREEN, PATIENCE_S, require, write_video
 
 from eyeline.app.live import DEMO_FOV_DEG
 from eyeline.capture import open_source
 from eyeline.config import Settings
 from eyeline.pipeline import Pipeline
 
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+expect.set_options(timeout=1000 * PATIENCE_S / 4)
 settings.register_profile("seeded", deadline=None, derandomize=True)
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would every program that the tests start.
@@ -57,12 +61,22 @@ def stage(scenes):
 
 
 @pytest.fixture
+def page():
+    require(chromium := shutil.which("chromium") or shutil.which("google-chrome"), "Chromium")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=QUIET) as browser:
+        page, errors = browser.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        assert not errors
+
+
+@pytest.fixture
 def start():
     """Starts a command and waits for its page, whose address becomes `url`."""
     started = []
 
-    def start(*arguments, environment=()):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    def start(*arguments, environment=(), **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
         started.append(
             process := subprocess.Popen([*COMMAND, *map(str, arguments)], env=NO_SCREEN | dict(environment), **pipes)
         )

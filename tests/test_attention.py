@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.sessions import angles
 
 from eyeline.calibration import Camera
 from eyeline.config import Settings
@@ -12,13 +13,6 @@ from eyeline.pipeline.attention import Chooser, direction
 from eyeline.pipeline.episodes import episodes_of
 
 SETTINGS = AttentionSettings()
-
-
-def angles(position, pointing):
-    """Yaw and pitch by their definition."""
-    ray, pointing = (np.divide(vector, np.linalg.norm(vector)) for vector in (position, pointing))
-    right = np.cross((0, 1, 0), ray) / np.linalg.norm(np.cross((0, 1, 0), ray))
-    return np.degrees([np.arctan2(pointing @ right, -pointing @ ray), np.arcsin(pointing @ np.cross(right, ray))])
 
 
 def head(position, toward, uncertainty=8, range_error=0.2, pixels=40, rest=None):

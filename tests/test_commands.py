@@ -53,10 +53,10 @@ def test_an_interrupted_analysis_leaves_a_session_that_opens(start, tmp_path, en
             return session.manifest.complete, [moment.number for moment in session]
 
     process, number = (
-        start("analyze", DEMO, "--out", tmp_path, "--video", "--set", "detection.interval=0"),
+        start("analyze", DEMO, "--out", tmp_path, "--set", "detection.interval=0"),
         signal.Signals[ending],
     )
-    until(lambda: (tmp_path / "demo/annotated.mp4").exists())
+    until(lambda: (tmp_path / "demo/manifest.json").exists() and stored()[1])
     process.send_signal(number)
     assert process.wait(PATIENCE_S) == (-number if ending == "SIGKILL" else 128 + number)
     complete, numbers = stored()

@@ -37,7 +37,7 @@ def test_an_http_stream_reconnects_and_marks_the_gap(host, caplog):
     assert source.live and frames[-1].after_gap and frames[-1].time - frames[-2].time > 0.4
     assert frames[0].image.shape == (120, 160, 3)
     assert "reconnecting" in caplog.text and "hunter2" not in caplog.text + source.name + source.stem
-    assert "reconnected" in caplog.messages
+    assert any(message.startswith("reconnected") and source.name in message for message in caplog.messages)
 
 
 def test_a_refused_stream_is_named_without_its_password(host):

@@ -1,11 +1,10 @@
 import re
-import shutil
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from support import DEMO, PATIENCE_S, require, until
+from playwright.sync_api import expect
+from support import DEMO, PATIENCE_S, until
 
 from eyeline.app.feed import Feed
 from eyeline.app.server import Server
@@ -19,30 +18,18 @@ HANDSHAKE = {
     "Sec-WebSocket-Version": "13",
     "Sec-WebSocket-Key": "A" * 22 + "==",
 }
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=1000 * PATIENCE_S / 4)
 
 
 @pytest.fixture
 def feed():
     with open_source(DEMO) as source:
-        yield Feed(source, recording=False)
+        yield Feed(source)
 
 
 @pytest.fixture
 def server(feed):
     with Server([feed], Settings(page={"token": TOKEN})) as server:
         yield server
-
-
-@pytest.fixture
-def page():
-    require(chromium := shutil.which("chromium") or shutil.which("google-chrome"), "Chromium")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=QUIET) as browser:
-        page, errors = browser.new_page(), []
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
-        assert not errors
 
 
 @pytest.mark.parametrize(

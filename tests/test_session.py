@@ -55,10 +55,10 @@ def test_masks_survive_packing(labels):
 def test_a_session_gives_back_what_was_measured(stored, folder):
     with Session(folder) as session:
         for scene, moment in zip(stored, session, strict=True):
-            assert all(getattr(scene, name) == value for name, value in vars(moment).items())
+            assert all(getattr(scene, name) == value for name, value in vars(moment).items() if name != "owners")
             assert (session.mask(moment) == scene.mask).all()
         assert session.episodes() == find_episodes(stored) != []
-    assert sorted(path.name for path in folder.iterdir()) == ["manifest.json", "session.sqlite"]
+    assert sorted(path.name for path in folder.iterdir()) == ["episodes.json", "manifest.json", "session.sqlite"]
 
 
 def test_a_session_is_never_overwritten(folder):

@@ -1,98 +1,68 @@
-// Asks the server for one picture after another, and keeps the page in step with them.
+// Starts the page, live or in review, and sets up what both have: layers, keys, notes and targets.
 
-import { colourOf, palette } from "./paint.js";
-import { drawRoom } from "./room.js";
-import { byId, make, openFeed, showPicture, status } from "./shell.js";
-import { clock, drawTimeline } from "./timeline.js";
+import { layersOn, page } from "./desk.js";
+import { ask, tell } from "./dialog.js";
+import { startLive } from "./live.js";
+import { palette } from "./paint.js";
+import { editPlaces } from "./places.js";
+import { startReview } from "./review.js";
+import { byId, make } from "./shell.js";
 
-const RETRY_MS = 1500, WORDS_MS = 200;
-const KINDS = { measured: "measured", estimated: "≈ estimated from head size" };
+const KEY_NAMES = { " ": "Space", arrowleft: "←", arrowright: "→" };
 const setup = await (await fetch("setup.json")).json();
-let socket, state, worded = 0;
-
-function connect(source) {
-  socket?.close();
-  const own = socket = openFeed(source);
-  const ask = () => {
-    const layers = Object.keys(setup.layers).filter((layer) => setup.layers[layer]);
-    if (own.readyState === WebSocket.OPEN) own.send(layers.join(" "));
-  };
-  own.onopen = ask;
-  own.onmessage = async ({ data }) => {
-    if (own !== socket) return;
-    if (typeof data === "string") {
-      state = JSON.parse(data);
-      if (state.picture) return;
-    } else {
-      await showPicture(data);
-    }
-    show();
-    if (state.ended) setTimeout(ask, 500);
-    else requestAnimationFrame(ask);  // A hidden tab asks for nothing.
-  };
-  own.onclose = () => {
-    if (own !== socket) return;
-    if (!state?.ended) status("trouble", "Not connected", "Eyeline has stopped, or cannot be reached");
-    byId("recording").hidden = true;
-    setTimeout(() => own === socket && connect(source), RETRY_MS);
-  };
-  [...byId("sources").children].forEach((tab, index) => tab.ariaPressed = String(index + 1 === source));
-}
-
-function show() {
-  const { scene, trouble, ended } = state;
-  if (ended) status("ended", "Ended");
-  else if (trouble) status("trouble", "Reconnecting", trouble);
-  else if (!scene) status("waiting", "Starting", "Waiting for the first frame");
-  else status("running", state.live ? "Live" : "Playing");
-  byId("recording").hidden = ended || !state.recording;
-  if (!scene) return;
-  drawRoom(byId("top"), scene);
-  drawTimeline(byId("timeline"), state);
-  if (!ended && performance.now() - worded < WORDS_MS) return;  // Numbers that change faster cannot be read.
-  worded = performance.now();
-  byId("fps").textContent = state.fps?.toFixed(0) ?? "–";
-  byId("delay").textContent = state.delay === null ? "–" : (1000 * state.delay).toFixed(0);
-  byId("dropped").textContent = state.dropped.toLocaleString();
-  byId("count").textContent = `${scene.people.length} in view at ${clock(scene.time)}`;
-  byId("kind").textContent = [...new Set(scene.people.map((p) => KINDS[p.position_kind]))].filter(Boolean).sort().join(" · ");
-  byId("people").replaceChildren(...scene.people.map((person) => personRow(person, scene.episodes)));
-}
-
-function personRow({ id, target, position, position_kind: kind, facing }, episodes) {
-  const mutual = episodes.find((e) => e.kind === "mutual" && [e.person, e.target].includes(id));
-  const look = episodes.find((e) => e.kind === "look" && e.person === id);
-  let doing = target === "unknown" ? "direction unsure" : "looks elsewhere";
-  if (mutual) doing = `mutual look with ${mutual.person === id ? mutual.target : mutual.person}`;
-  else if (look) doing = `looks at ${look.target === "camera" ? "the camera" : look.target}`;
-  else if (!position) doing = "head not in view";
-  const row = make("li", { className: mutual ? "mutual" : "" }), mark = make("b", { textContent: id });
-  mark.style.background = colourOf(id);
-  const where = position ? `${facing} · ${kind === "estimated" ? "≈ " : ""}${Math.hypot(...position).toFixed(1)} m` : "";
-  row.append(mark, make("span", { textContent: doing }), make("small", { textContent: where }));
-  return row;
-}
-
-function fullscreen() {
-  if (document.fullscreenElement) document.exitFullscreen();
-  else byId("stage").requestFullscreen();
-}
+const keyName = (key) => KEY_NAMES[key] ?? key.replace(/\b\w/g, (letter) => letter.toUpperCase());
+const keyed = () => [...document.querySelectorAll("button[data-key]")].filter((button) => button.checkVisibility());
 
 palette.push(...setup.palette);
-setup.sources.forEach((name, index) => {
+document.body.className = `${setup.review ? "reviewing" : "watching"} ${setup.tools ? "equipped" : ""}`;
+setup.sources.forEach((name) => {
   const textContent = name.includes("://") ? name : name.split(/[\\/]/).filter(Boolean).at(-1);
-  byId("sources").append(make("button", { textContent, title: name, onclick: () => connect(index + 1) }));
+  byId("sources").append(make("button", { textContent, title: name }));
 });
-Object.keys(setup.layers).forEach((layer, index) => {
-  const button = make("button", { textContent: layer, title: `Key ${index + 1}`, ariaPressed: String(setup.layers[layer]) });
-  button.onclick = () => button.ariaPressed = String(setup.layers[layer] = !setup.layers[layer]);
+Object.entries(setup.layers).forEach(([layer, on], index) => {
+  const button = make("button", { textContent: layer, ariaPressed: String(on) });
+  if (index < 10) button.dataset.key = (index + 1) % 10;
+  if (on) layersOn.add(layer);
+  button.onclick = () => {
+    if (!layersOn.delete(layer)) layersOn.add(layer);
+    button.ariaPressed = String(layersOn.has(layer));
+    page.redraw();
+  };
   byId("layers").append(button);
 });
-byId("fullscreen").onclick = fullscreen;
-addEventListener("resize", () => state?.scene && (drawRoom(byId("top"), state.scene), drawTimeline(byId("timeline"), state)));
-addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
-  if (ctrlKey || metaKey || altKey) return;
-  if (key.toLowerCase() === "f") fullscreen();
-  else byId("layers").children[key - 1]?.click();
+for (const button of document.querySelectorAll("[data-key]")) button.title = `Key: ${keyName(button.dataset.key)}`;
+
+byId("fullscreen").onclick = () => document.fullscreenElement ? document.exitFullscreen() : byId("stage").requestFullscreen();
+byId("targets").onclick = editPlaces;
+byId("marker").onclick = () => page.change("note", { time: page.time() }).then(() => tell("Marker set"));
+byId("note").onclick = () => {
+  const time = page.time();  // A note belongs to the moment at which it was begun.
+  ask("Note", [{ name: "text", label: "Text", required: true }], { Add: ({ text }) => page.change("note", { time, text }) });
+};
+byId("keys").onclick = () => {
+  const keys = [...page.keys, ...keyed().map((button) => [keyName(button.dataset.key), button.ariaLabel ?? button.textContent])];
+  const list = make("ul", { className: "keys" });
+  for (const [key, words] of keys) list.appendChild(make("li")).append(make("kbd", { textContent: key }), words);
+  ask("Keys", [list], {});
+};
+
+addEventListener("unhandledrejection", (event) => {
+  if (event.reason.name !== "Refusal") return;
+  event.preventDefault();
+  tell(event.reason.message, "trouble");
 });
-connect(1);
+// After a click, Space plays; a button that was reached with Tab keeps it.
+addEventListener("click", ({ detail, target }) => detail && !target.closest("dialog") && target.closest("button")?.blur());
+addEventListener("keydown", (event) => {
+  const { target, altKey, shiftKey } = event, key = event.key?.toLowerCase(), ctrl = event.ctrlKey || event.metaKey;
+  const own = (key === " " && target.matches("button")) || (target.matches("select") && /^( |arrow(up|down))$/.test(key));
+  if (altKey || own || document.querySelector("dialog[open]")) return;
+  const pressed = `${ctrl ? "ctrl+" : ""}${shiftKey && (ctrl || key.length > 1) ? "shift+" : ""}${key === "=" ? "+" : key}`;
+  const action = page.shortcuts[pressed], button = keyed().find((each) => each.dataset.key === pressed);
+  if (!action && !button) return;
+  event.preventDefault();
+  if (action) action();
+  else button.click();
+});
+
+(setup.review ? startReview : startLive)(setup);

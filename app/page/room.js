@@ -12,8 +12,9 @@ export function drawRoom(canvas, scene) {
   const people = scene.people.filter((person) => person.position).map((person) => ({
     ...person, position: level(person.position), direction: level(person.direction), share: person.range_error / Math.hypot(...person.position),
   }));
+  const things = scene.targets.filter((target) => target.position).map(({ name, position }) => ({ name, position: level(position) }));
   const tall = Math.max(height - 34, 1), wide = Math.max(width / 2 - 20, 1);
-  const needed = Math.max(1.5, ...people.map(({ position: [x, , z] }) => 1.2 * Math.max(z, Math.abs(x) * tall / wide)));
+  const needed = Math.max(1.5, ...[...people, ...things].map(({ position: [x, , z] }) => 1.2 * Math.max(z, Math.abs(x) * tall / wide)));
   reach = reach ? reach + (needed - reach) * (needed > reach ? 0.2 : 0.01) : needed;
   const scale = tall / reach, origin = [width / 2, height - 24];
   const place = ([x, , z]) => [origin[0] + x * scale, origin[1] - z * scale];
@@ -34,6 +35,13 @@ export function drawRoom(canvas, scene) {
   pen.fillRect(origin[0] - 3, origin[1] - 1, 6, 5);
 
   const places = new Map([["camera", origin], ...people.map((person) => [person.id, place(person.position)])]);
+  for (const { name, position } of things) {  // One behind the camera is shown at the edge.
+    const [x, y] = place(position), at = [x, Math.min(y, height - 8)];
+    places.set(name, at);
+    pen.fillStyle = colourOf(name);
+    pen.fillRect(at[0] - 5, at[1] - 5, 10, 10);
+    text(pen, name, at[0], at[1] - 13, colourOf(name));
+  }
   for (const { id, position, direction, uncertainty, share } of people) {
     const at = places.get(id);
     line(pen, ...[1 - share, 1 + share].map((factor) => place(position.map((v) => v * factor))), `${colourOf(id)}44`, 7);

@@ -16,6 +16,12 @@ export function status(kind, words, notice = "") {
   byId("screen").classList.toggle("stale", Boolean(notice));
 }
 
+// Where a pointer is, as shares of the picture, which fits inside its canvas.
+export function sharesAt({ x, y }) {
+  const video = byId("video"), box = video.getBoundingClientRect(), zoom = Math.min(box.width / video.width, box.height / video.height);
+  return [0.5 + (x - box.x - box.width / 2) / zoom / video.width, 0.5 + (y - box.y - box.height / 2) / zoom / video.height];
+}
+
 export async function showPicture(jpeg) {
   const picture = await createImageBitmap(jpeg), video = byId("video");
   if (video.width !== picture.width || video.height !== picture.height) {
