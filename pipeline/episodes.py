@@ -31,6 +31,11 @@ class _Run:
     missed_frames: int = 0
 
 
+def down_by(last: float, back: float) -> float:
+    """However slowly frames came, the last before downtime lasts at most half the way to the first after it."""
+    return (last + back) / 2
+
+
 def _ending(item: tuple[Target, _Run]) -> float:
     return item[1].end
 
@@ -49,7 +54,11 @@ class Looks:
 
     def add(self, time: float, targets: Mapping[int, Target], *, after_gap: bool = False) -> list[Episode]:
         """Take in a frame, and return the looks that have turned out to be over."""
-        ended = self.close() if after_gap else []
+        ended = []
+        if after_gap and self._time is not None:
+            for run in (run for runs in self._runs.values() for run in runs.values()):
+                run.end = min(run.end, down_by(self._time, time))
+            ended = self.close()
         self._step = self._step if self._time is None else time - self._time
         self._time, longest_gap = time, self._settings.longest_gap
         for person, runs in list(self._runs.items()):

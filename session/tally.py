@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from ..config.places import UNKNOWN
 from ..config.settings import AttentionSettings
 from ..pipeline.attention import Target
-from ..pipeline.episodes import Episode, Looks
+from ..pipeline.episodes import Episode, Looks, down_by
 from .format import SCORES, replace_text
 
 
@@ -57,12 +57,16 @@ class Tally:
         self._ended += self._looks.add(time, targets, after_gap=after_gap)
         for person, (start, sure) in list(self._open.items()):
             if after_gap or person not in targets or (targets[person] != UNKNOWN) != sure:
-                self._spans.append(Span(person, start, self.end if after_gap else time, sure))
+                self._spans.append(Span(person, start, self.down_from(time) if after_gap else time, sure))
                 del self._open[person]
         if len(self._open) < len(targets):
             self._open = {person: (time, target != UNKNOWN) for person, target in targets.items()} | self._open
         self._step = self._step if after_gap or self._time is None else time - self._time
         self._time, self.end = time, time + self._step
+
+    def down_from(self, back: float) -> float:
+        """Where the last frame ends, if the source is then down until `back`."""
+        return min(self.end, down_by(self._time or 0.0, back))
 
     def scores(self, key: str) -> Scores:
         """Call it once, after the last frame."""

@@ -1,6 +1,7 @@
 """Stores scenes as they come, so that a session opens even after the process was killed."""
 
 import json
+import math
 import os
 import shutil
 import sqlite3
@@ -55,7 +56,8 @@ class SessionWriter:
         self._cameras: dict[Camera, int] = {}
         self._colours: dict[int, np.ndarray] = {}
         self._origin: tuple[int, float] | None = None if source.hurried and source.latest else (0, 0.0)
-        self._committed, self._saving, self._down = -COMMIT_S, threading.Lock(), ""
+        self._committed, self._saving = -COMMIT_S, threading.Lock()
+        self._down: str | None = None
         self._scored_with: Settings | None = None
         self._media: MediaWriter | None = None
         with self._writing():
@@ -95,8 +97,8 @@ class SessionWriter:
                 self._cameras[scene.camera] = key = len(self._cameras) + 1
                 *pinhole, distortion, fisheye = astuple(scene.camera)
                 run(f"INSERT INTO cameras VALUES (?{', ?' * 8})", (key, *pinhole, json.dumps(distortion), fisheye))
-            if after_gap:
-                self._store_gap(at)
+            if after_gap or self._down is not None:  # With no gap, the source failed while this scene was analysed.
+                self._store_gap(at if after_gap else None)
             frame = number, at, scene.captured, after_gap, self._cameras[scene.camera]
             run(
                 f"INSERT INTO frames VALUES (?{', ?' * 8})",
@@ -109,7 +111,7 @@ class SessionWriter:
         if scene.colours is not None:
             self._colours.update(zip((person.id for person in scene.people), scene.colours, strict=False))
         self._tally.add(at, {person.id: person.target for person in scene.people}, after_gap=after_gap)
-        self.frames, self.seconds, self._last, self._down = self.frames + 1, at, number, ""
+        self.frames, self.seconds, self._last, self._down = self.frames + 1, at, number, None
         if time.monotonic() - self._committed >= COMMIT_S:
             self.flush()
 
@@ -138,7 +140,7 @@ class SessionWriter:
                 and not source.stopped
                 and (source.trouble or silence > SILENCE_S + 1 / source.fps)
             ):
-                self._down = source.trouble or self._down
+                self._down = source.trouble or self._down or ""
                 self._store_gap(self.now())
             colours = [(who, len(own), own.astype("<f2").tobytes()) for who, own in self._colours.items()]
             self._database.executemany("INSERT OR REPLACE INTO colours VALUES (?, ?, ?)", colours)
@@ -196,11 +198,12 @@ class SessionWriter:
             manifest.settings, manifest.rescore = changed(manifest.settings, values), self.frames > 0
             self._save_manifest()
 
-    def _store_gap(self, end: float) -> None:
-        """It starts where the last scene ends. One that was noted before that scene was stored gives way."""
-        self._database.execute("DELETE FROM gaps WHERE end > ?", (self.seconds,))
-        start = min(self._tally.end, end)
-        self._database.execute("INSERT OR REPLACE INTO gaps VALUES (?, ?, ?)", (start, end, as_text(self._down)))
+    def _store_gap(self, end: float | None) -> None:
+        """From the last scene up to `end`, in place of what was stored of it so far."""
+        self._database.execute("DELETE FROM gaps WHERE start > ?", (self.seconds,))
+        if end is not None and end > self.seconds:
+            start = max(self._tally.down_from(end), math.nextafter(self.seconds, end))
+            self._database.execute("INSERT INTO gaps VALUES (?, ?, ?)", (start, end, as_text(self._down or "")))
 
     def _save_manifest(self) -> None:
         with self._saving, self._writing():

@@ -58,10 +58,13 @@ def test_kappa_is_that_of_frame_by_frame_coding(compared, theirs):
 @pytest.mark.parametrize(
     "text",
     [
-        "\ufeffStudy 4\r\n\r\nPerson;Target;Start (s);End (s)\r\nann;Person 2;0;0,5\r\n;;;\r\nANN ;P3;1,2;1,9\r\nAnn;Camera;2,5;3\r\n",
-        "Tier\tBegin Time - hh:mm:ss.ms\tEnd Time - hh:mm:ss.ms\tAnnotation\nAnn gaze\t00:00:02.500\t00:00:03.000\tcamera\n"
+        "\ufeffStudy 4\r\n\r\nPerson;Target;Start (s);End (s)\r\n"
+        "ann;Person 2;0;0,5\r\n;;;\r\nANN ;P3;1,2;1,9\r\nAnn;Camera;2,5;3\r\n",
+        "Tier\tBegin Time - hh:mm:ss.ms\tEnd Time - hh:mm:ss.ms\tAnnotation\n"
+        "Ann gaze\t00:00:02.500\t00:00:03.000\tcamera\n"
         "Ann gaze\t00:00:00.000\t00:00:00.500\t2\nAnn -> 3\t00:00:01.200\t00:00:01.900\t\n",
-        "onset_ms,offset_ms,Subject,Behavior,Modifier #1\n0,500,1,look,2.0\n1200,1900,1,look,3\n2500,3000,1,look,camera\n0,5,1,mutual,2",
+        "onset_ms,offset_ms,Subject,Behavior,Modifier #1\n"
+        "0,500,1,look,2.0\n1200,1900,1,look,3\n2500,3000,1,look,camera\n0,5,1,mutual,2",
     ],
 )
 def test_a_table_reads_however_it_was_saved(compared, text):

@@ -129,6 +129,11 @@ def test_downtime_ends_a_look():
     assert episodes("22222222", gap_at=4) == [("look", 1, 2, 0, 4), ("look", 1, 2, 54, 58)]
 
 
+def test_a_look_never_reaches_across_downtime_however_slow_the_frames():
+    moments = [(0, {1: 2}, False), (2, {1: 2}, False), (3, {1: 2}, True)]
+    assert episodes_of(moments, SETTINGS)[0].end == 2.5
+
+
 def test_mutual_and_joint():
     shared = [e for e in episodes("..22222222", "11111.....", "....222...") if e[0] != "look"]
     assert shared == [("mutual", 1, 2, 2, 5), ("joint", 1, 2, 4, 7), ("joint", 3, 2, 4, 7)]

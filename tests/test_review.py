@@ -25,7 +25,11 @@ def fill(page, key, **fields):
         page.keyboard.press(key)
     for label, value in fields.items():
         field = page.get_by_role("dialog").get_by_label(label)
-        field.select_option(label=value) if field.evaluate("f => f.matches('select')") else field.fill(str(value))
+        if field.evaluate("f => f.matches('select')"):
+            field.select_option(label=value)
+        else:
+            field.clear()
+            field.press_sequentially(str(value))
     field.press("Enter")
     expect(page.locator("dialog")).to_have_count(0)
 

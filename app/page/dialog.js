@@ -19,7 +19,11 @@ export function ask(title, parts, actions) {
   form.append(make("h3", { textContent: title }), ...parts.map((part) => element(part, readers)), fault, foot);
   foot.append(...Object.keys(actions).map((textContent) => make("button", { textContent })));
   foot.append(make("button", { type: "button", textContent: "Close", onclick: () => dialog.close() }));
-  form.onkeydown = (event) => event.key === "Enter" && event.target.matches("select") && (event.preventDefault(), foot.firstChild.click());
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !event.target.matches("select")) return;
+    event.preventDefault();
+    foot.firstChild.click();
+  });
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (form.ariaBusy) return;

@@ -67,7 +67,11 @@ function watchTimeline(canvas) {
     canvas.title = near.map(([, words]) => words || "Marker").join("\n");
   };
   canvas.ondblclick = () => byId("correct").click();
-  canvas.onwheel = (event) => event.ctrlKey && (event.preventDefault(), zoom(event.deltaY > 0 ? 1.25 : 0.8));
+  canvas.addEventListener("wheel", (event) => {
+    if (!event.ctrlKey) return;
+    event.preventDefault();
+    zoom(event.deltaY > 0 ? 1.25 : 0.8);
+  });
 }
 
 async function refresh() {

@@ -5,7 +5,7 @@ import numpy as np
 from eyeline.calibration import Camera
 from eyeline.capture import open_source
 from eyeline.config import Settings
-from eyeline.pipeline import Person, Scene
+from eyeline.pipeline import Ellipse, Person, Scene
 from eyeline.session import SessionWriter
 from support import DEMO
 
@@ -27,7 +27,9 @@ def seated(track, seat, sign, target):
     yaw, pitch = angles(place, np.subtract(AIMS.get(sign, AIMS["."]), place)).tolist()
     head = {"yaw": yaw, "pitch": pitch, "rest_yaw": yaw, "rest_pitch": pitch, "uncertainty": 60 if sign == "?" else 5}
     where = {"position": place, "range_error": 0.05, "position_kind": "measured", "target": target}
-    return Person(track, (x - 15, y - 10, 30, 90), 0.9, (x - 8, y - 10, 16, 20), **head, **where)
+    return Person(
+        track, (x - 15, y - 10, 30, 90), 0.9, (x - 8, y - 10, 16, 20), Ellipse(x, y, 8, 10, 1), **head, **where
+    )
 
 
 def scripted(folder, *tracks, gap_at=None, fps=FPS, settings=SETTINGS):
