@@ -14,15 +14,18 @@ from eyeline.pipeline import Pipeline, Scene, head_orientation
 
 from .measures import angle_error, mask_iou, matches, with_interval
 
+MASK_SETS = ("ccp-fullbody", "coco-upperbody", "voc2007-masks")
 
-def scenes(folder: Path) -> Iterator[tuple[Scene, list[dict[str, Any]]]]:
+
+def photographs(folder: Path) -> Iterator[tuple[np.ndarray, list[dict[str, Any]]]]:
     labels = json.loads((folder / "annotations.json").read_bytes())
     for photo in labels["images"]:
         image = read_image(folder / "images" / Path(photo["file_name"]).name)
-        yield (
-            Pipeline().process(Frame.from_image(image)),
-            [a for a in labels["annotations"] if a["image_id"] == photo["id"]],
-        )
+        yield image, [a for a in labels["annotations"] if a["image_id"] == photo["id"]]
+
+
+def scenes(folder: Path) -> Iterator[tuple[Scene, list[dict[str, Any]]]]:
+    return ((Pipeline().process(Frame.from_image(image)), people) for image, people in photographs(folder))
 
 
 def decoded(outline: Any, height: int, width: int) -> np.ndarray:
@@ -33,15 +36,20 @@ def decoded(outline: Any, height: int, width: int) -> np.ndarray:
     return coco.decode(outline) > 0
 
 
+def true_mask(people: list[dict[str, Any]], image: np.ndarray) -> np.ndarray:
+    return np.logical_or.reduce([decoded(person["segmentation"], *image.shape[:2]) for person in people])
+
+
+def mask_score(name: str, scene: Scene, people: list[dict[str, Any]]) -> float:
+    mask, true = scene.mask, true_mask(people, scene.image)
+    # Passers-by are not labelled in the first set.
+    found = [mask == person.id for person in scene.people] if name == MASK_SETS[0] else [mask > 0]
+    return max((mask_iou(each, true) for each in found), default=0)
+
+
 def masks(data: Path) -> None:
-    for name in ("ccp-fullbody", "coco-upperbody", "voc2007-masks"):
-        scores = []
-        for scene, people in scenes(data / "eval/stills" / name):
-            mask = scene.mask
-            true = np.any([decoded(person["segmentation"], *mask.shape) for person in people], axis=0)
-            # Passers-by are not labelled in the first set.
-            found = [mask == person.id for person in scene.people] if name == "ccp-fullbody" else [mask > 0]
-            scores.append(max((mask_iou(each, true) for each in found), default=0))
+    for name in MASK_SETS:
+        scores = [mask_score(name, *pair) for pair in scenes(data / "eval/stills" / name)]
         print(f"mask IoU, {name}: {with_interval(scores, 3)}")
 
 

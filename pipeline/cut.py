@@ -1,4 +1,7 @@
-"""The graph cut in which the evidence meets: the person net, the background, depth and the previous mask."""
+"""The graph cut in which the evidence of all cues meets."""
+
+from collections.abc import Sequence
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -6,8 +9,7 @@ from numba import float32, int32
 
 from ..config.settings import CutSettings
 from .background import ODDS_STEP
-from .belief import SURE, Belief
-from .depth import DepthCue
+from .belief import SURE
 from .jit import kernel
 from .maxflow import pymaxflow_cut, solve
 
@@ -17,30 +19,58 @@ EDGE_CONTRAST, LEAST_SMOOTHNESS = 14.0, 0.12
 HOPELESS = -5.5  # Odds of the net that no other evidence outweighs.
 
 
+class Cue(Protocol):
+    def add(self, left: int, top: int, odds: np.ndarray, right: np.ndarray, down: np.ndarray) -> None:
+        """Change a window's log-odds and parting costs in place."""
+
+
 class BodyCut:
     def __init__(self, size: tuple[int, int], settings: CutSettings) -> None:
         self._solve = solve if settings.solver == "eyeline" else pymaxflow_cut
         self._smoothness = settings.smoothness * UNIT
+        self._staying = STAYING if "previous" in settings.cues else 0.0
         self._planes: np.ndarray | None = None
         self._owners = np.zeros(size[::-1], np.int32)
 
     def __call__(
-        self, planes: np.ndarray, belief: Belief, evidence: np.ndarray, weight: float, depth: DepthCue | None
+        self,
+        planes: np.ndarray,
+        prior: np.ndarray,
+        likeliest: np.ndarray,
+        evidence: np.ndarray,
+        weight: float,
+        cues: Sequence[Cue],
     ) -> np.ndarray:
-        """The key of each pixel's track, or 0. `evidence` is the background's, and counts `weight` times."""
+        """The key of each pixel's track, or 0.
+
+        `prior` has log-odds and `likeliest` the keys of their owners, at half size. `evidence` is the background's, and
+        counts `weight` times.
+        """
         owners = np.zeros_like(self._owners)
-        before, staying = (planes, 0.0) if self._planes is None else (self._planes, STAYING)
-        for left, top, right, bottom in _windows(belief.odds):
-            odds = cv2.resize(belief.odds[top:bottom, left:right], None, fx=2, fy=2)
+        before, staying = (planes, 0.0) if self._planes is None else (self._planes, self._staying)
+        for left, top, right, bottom in _windows(prior):
+            odds = cv2.resize(prior[top:bottom, left:right], None, fx=2, fy=2)
             x, y = 2 * left, 2 * top
             partings = _partings(planes, x, y, 2 * (bottom - top), 2 * (right - left), self._smoothness)
-            if depth:
-                depth.add(x, y, odds, *partings)
+            for cue in cues:
+                cue.add(x, y, odds, *partings)
             unary = _gains(odds, x, y, evidence, weight * ODDS_STEP, planes, before, self._owners, staying)
             mask = self._solve(unary, *partings)
-            _assign(mask, x, y, belief.owners, owners)
+            _assign(mask, x, y, likeliest, owners)
         self._planes, self._owners = planes, owners
         return owners
+
+
+def cut_picture(image: np.ndarray, odds: np.ndarray, smoothness: float) -> np.ndarray:
+    """The mask of a BGR picture that has these log-odds."""
+    partings = _partings(planes_of(image), 0, 0, odds.shape[0], odds.shape[1], smoothness * UNIT)
+    return solve((odds * UNIT).astype(np.int16), *partings)
+
+
+def planes_of(image: np.ndarray) -> np.ndarray:
+    planes = np.empty((3, *image.shape[:2]), np.uint8)
+    cv2.split(image, list(planes))
+    return planes
 
 
 def _windows(odds: np.ndarray) -> list[list[int]]:

@@ -11,11 +11,15 @@ from ..config import EyelineError, Settings
 from .background import ODDS_STEP, Background
 from .belief import Belief
 from .boxes import twice, window
-from .cut import BodyCut
+from .cues.bodies import BodyCues
+from .cues.parts import Part, described, moved
+from .cut import BodyCut, Cue, planes_of
 from .depth import DepthCue
-from .detect import detect
+from .detect import Sighting, detect
 from .focus import Focus
+from .moments import MomentClassifier
 from .orientation import Reading, read, read_twice
+from .silhouettes import find_silhouettes
 from .sizes import resized, working_size
 from .track import Track, Tracker
 
@@ -32,12 +36,18 @@ class Stages:
         if empty_room is not None and not same_shape(empty_room.shape[1::-1], size):
             shapes = f"{empty_room.shape[1]}x{empty_room.shape[0]}, and the frames are {size[0]}x{size[1]}"
             raise EyelineError(f"background.image is from another camera: it is {shapes}")
-        empty = None if empty_room is None else _planes(resized(empty_room, working))
+        self._silhouettes = settings.detection.method == "silhouette"
+        if self._silhouettes and not settings.background.enabled:
+            raise EyelineError("silhouettes are found by the background, so background.enabled must be true")
+        empty = None if empty_room is None else planes_of(resized(empty_room, working))
         self._background = (
             Background(working, settings.background.memory, empty) if settings.background.enabled else None
         )
-        self._focus, self._belief = Focus(working, settings.detection), Belief(working)
+        self._focus, self.belief = Focus(working, settings.detection), Belief(working)
         self._cut = BodyCut(working, settings.cut)
+        self.bodies = BodyCues(settings.cut, detected=self._silhouettes or "network" in settings.cut.cues)
+        by_moments = settings.head.method == "moments" or settings.head.model
+        self._moments = MomentClassifier.load(settings.head.model) if by_moments else None
         self.tracker = Tracker(working, settings.detection.threshold, settings.tracking.memory, first_id)
         self._depth = DepthCue(working, settings.background.memory if settings.background.enabled else None)
         self._helper = ThreadPoolExecutor(1, "eyeline-stages")  # It takes stages that share nothing with the others.
@@ -49,35 +59,52 @@ class Stages:
 
     def step(self, frame: Frame, passed: float) -> tuple[list[Track], np.ndarray]:
         """The people who are seen, by id, and the key of each pixel's track."""
-        background, belief = self._background, self._belief
-        planes = _planes(resized(frame.image, self._size))
+        background, belief, chosen = self._background, self.belief, self._settings.cut.cues
+        image = resized(frame.image, self._size)
+        planes = planes_of(image)
         comparing = self._helper.submit(background.evidence, planes) if background else None
         self._move(planes, passed)
         evidence = comparing.result() if comparing else np.zeros(planes.shape[1:], np.int8)
-        if self._focus.due(frame.time):
-            self._look(frame, planes, evidence)
+        if self._silhouettes:
+            self._take(find_silhouettes(image, evidence), frame.time, planes, evidence)
+        elif self._focus.due(frame.time):
+            self._take(self._look(frame, evidence), frame.time, planes, evidence)
         shown = sorted((t for t in self.tracker.tracks if t.shown and t.id), key=lambda track: track.id or 0)
         reading = self._helper.submit(self._read_heads, frame, shown, passed)
-        depth = None if frame.depth is None else self._depth
-        if frame.depth is not None:
-            self._depth.see(frame.depth, belief, [track.key for track in self.tracker.tracks if track.shown])
-        owners = self._cut(planes, belief, evidence, background.weight if background else 0.0, depth)
+        if "pose" in chosen or "contour" in chosen:  # They start from the heads.
+            reading.result()
+        cut_out = [track for track in self.tracker.tracks if track.shown]
+        weight = background.weight if background and "background" in chosen else 0.0
+        self.bodies.study(image, frame.time, self.bodies.due(cut_out, frame.time, passed), belief, evidence, weight)
+        cues: list[Cue] = [self.bodies]
+        if frame.depth is not None and "depth" in chosen:
+            self._depth.see(frame.depth, belief, [track.key for track in cut_out])
+            cues.append(self._depth)
+        owners = self._cut(planes, *self.bodies.prior(planes, belief), evidence, weight, cues)
         if background:
             background.learn(planes, frame.time, belief.suspect | (belief.odds > -1.5) | (owners[::2, ::2] > 0))
-            if depth:
-                depth.learn(frame.time, background.occupied)
+            if self._depth in cues:
+                self._depth.learn(frame.time, background.occupied)
         reading.result()
         return shown, owners
 
+    def poses(self, tracks: list[Track]) -> dict[int, tuple[Part, ...]]:
+        """The parts that the pose cue has found, by id and in the frame's pixels."""
+        whole, found = twice(np.array(self.frame_size)), {}
+        for track in tracks:
+            if track.id and (parts := self.bodies.studies[track].parts) is not None:
+                found[track.id] = described(moved(parts, self._scale), (track.box * twice(self._scale)).clip(0, whole))
+        return found
+
     def _move(self, planes: np.ndarray, passed: float) -> None:
         shown = [track for track in self.tracker.tracks if track.shown]
-        self._belief.follow(resized(planes[1], (self._size[0] // 4, self._size[1] // 4)), occupied=bool(shown))
+        self.belief.follow(resized(planes[1], (self._size[0] // 4, self._size[1] // 4)), occupied=bool(shown))
         self.tracker.advance(passed)
         for track in shown:
             if track.head.box is not None:
-                track.head.box = track.head.box + twice(self._belief.motion(track.head.box))
+                track.head.box = track.head.box + twice(self.belief.motion(track.head.box))
 
-    def _look(self, frame: Frame, planes: np.ndarray, evidence: np.ndarray) -> None:
+    def _look(self, frame: Frame, evidence: np.ndarray) -> Sighting | None:
         tracker, zoom, time = self.tracker, float(self._scale.mean()), frame.time
         boxes = [track.box for track in tracker.tracks if track.shown or time - track.seen < 1] + self._motions(
             evidence
@@ -86,10 +113,13 @@ class Stages:
             found = detect(frame.image, self._scale, sweep).detections
             boxes += [d.box for d in found if d.score > HINT_SCORE * self._settings.detection.threshold]
         view = self._focus.view(time, np.array(boxes).reshape(-1, 4), zoom)
-        sighting = detect(frame.image, self._scale, view) if view else None
+        return detect(frame.image, self._scale, view) if view else None
+
+    def _take(self, sighting: Sighting | None, time: float, planes: np.ndarray, evidence: np.ndarray) -> None:
+        tracker = self.tracker
         seen = tracker.update(sighting, planes, evidence, time)
         missed = [track.key for track in tracker.tracks if track.shown and track.misses]
-        self._belief.renew(sighting, {track.key: detection for track, detection in seen.items()}, missed)
+        self.belief.renew(sighting, {track.key: detection for track, detection in seen.items()}, missed)
         for track in tracker.tracks:
             if track in seen:
                 track.head.anchor(seen[track].head, seen[track].head_score, track.box)
@@ -101,7 +131,7 @@ class Stages:
         """Boxes around upright patches that differ from the background and belong to nobody."""
         if self._background is None or self._background.weight < 0.7:
             return []
-        unowned = (evidence[2::4, 2::4] > 1 / ODDS_STEP) & (self._belief.owners[::2, ::2] == 0)
+        unowned = (evidence[2::4, 2::4] > 1 / ODDS_STEP) & (self.belief.owners[::2, ::2] == 0)
         if np.count_nonzero(unowned) < SMALLEST_MOTION:
             return []
         joined = cv2.morphologyEx(unowned.view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 2), np.uint8))
@@ -111,8 +141,8 @@ class Stages:
 
     def _unlearn(self, track: Track, evidence: np.ndarray) -> None:
         """Drop a background that was learned with this person in it, before they were found."""
-        part = window(track.box / 2, self._belief.odds.shape)
-        known = evidence[::2, ::2][part][(self._belief.owners[part] == track.key) & (self._belief.odds[part] > 0)]
+        part = window(track.box / 2, self.belief.odds.shape)
+        known = evidence[::2, ::2][part][(self.belief.owners[part] == track.key) & (self.belief.odds[part] > 0)]
         if self._background and (known < -0.5 / ODDS_STEP).sum() > 0.6 * (known != 0).sum() + 4:
             part = window(track.box + (-4, -4, 4, 4), evidence.shape)
             self._background.forget(part)
@@ -128,19 +158,16 @@ class Stages:
         )
         due = due[: max(round(HEADS_PER_SECOND * min(passed, 1)), 1)]
         boxes = np.array([head.box for head in new + due]).reshape(-1, 4) * scale
-        readings = (
-            read(frame.image, boxes, np.array([head.readings % 2 == 1 for head in new + due])) if len(boxes) else []
-        )
-        again = [index for index in range(len(new)) if readings[index].presence > 0.15]
+        if not len(boxes):
+            return
+        if self._moments:
+            readings, again = self._moments.read(frame.image, boxes), []
+        else:
+            readings = read(frame.image, boxes, np.array([head.readings % 2 == 1 for head in new + due]))
+            again = [index for index in range(len(new)) if readings[index].presence > 0.15]
         if again:  # The person net's box is rough, so a new head is read once more in the better one.
             better = read_twice(frame.image, np.array([readings[index].box for index in again]))
             for index, reading in zip(again, better, strict=True):
                 readings[index] = reading
         for head, r in zip(new + due, readings, strict=True):
             head.observe(Reading(r.yaw, r.pitch, r.uncertainty, r.box / scale, r.presence), frame.time)
-
-
-def _planes(image: np.ndarray) -> np.ndarray:
-    planes = np.empty((3, *image.shape[:2]), np.uint8)
-    cv2.split(image, list(planes))
-    return planes

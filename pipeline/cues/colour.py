@@ -1,0 +1,87 @@
+"""A person's colours beside those around them, as a table of log-odds for each cell of a coarse grid on the body."""
+
+import cv2
+import numpy as np
+from numba import float32
+
+from ..jit import kernel
+
+LIGHTS, TINTS = 16, 12
+BINS = LIGHTS * TINTS * TINTS
+ROWS, COLUMNS = 6, 2
+MOST_ODDS, FLOOR = 4.0, 0.05
+CELL_BLUR, COLOUR_BLUR, GLOBAL = 0.8, 0.6, 0.03
+# Bins are finer among dark and dull colours, where most clothes are.
+_LIGHT = ((np.arange(256) / 256) ** 0.75 * LIGHTS).astype(np.uint8)
+_TINT = (TINTS / 2 + np.arcsinh(np.arange(-255, 256) / 9) * 1.7 + 0.5).clip(0, TINTS - 1).astype(np.uint8)
+
+
+@kernel
+def _bin(blue: int, green: int, red: int) -> int:
+    b, g, r = np.int64(blue), np.int64(green), np.int64(red)
+    light = np.int64(_LIGHT[np.uint32((b + 2 * g + r) >> 2)])
+    return (light * TINTS + _TINT[np.uint32(255 + r - g)]) * TINTS + _TINT[np.uint32(255 + b - ((r + g) >> 1))]
+
+
+@kernel
+def bins_of(image: np.ndarray) -> np.ndarray:
+    bins = np.empty(image.shape[:2], np.int64)
+    for y in range(image.shape[0]):
+        for x in range(image.shape[1]):
+            bins[y, x] = _bin(image[y, x, 0], image[y, x, 1], image[y, x, 2])
+    return bins
+
+
+def cells(box: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """For each pixel of a picture, where its cell of the body's box starts in a flattened table."""
+    row, column = (
+        ((np.arange(side) + 0.5 - low) * count / max(high - low, 1)).clip(0, count - 1).astype(int)
+        for side, low, high, count in ((shape[0], *box[1::2], ROWS), (shape[1], *box[::2], COLUMNS))
+    )
+    return (row[:, None] * COLUMNS + column) * BINS
+
+
+def _blur(size: int, sigma: float) -> np.ndarray:
+    steps = np.arange(size, dtype=np.float32)
+    return np.exp(-0.5 * ((steps - steps[:, None]) / sigma) ** 2)
+
+
+_NEAR_CELLS = np.kron(_blur(ROWS, CELL_BLUR), _blur(COLUMNS, CELL_BLUR)) + np.float32(GLOBAL)
+_NEAR_LIGHTS = _blur(LIGHTS, COLOUR_BLUR)
+_NEAR_TINTS = np.kron(_blur(TINTS, COLOUR_BLUR), _blur(TINTS, COLOUR_BLUR))
+
+
+def learn(entries: np.ndarray, person: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The table from each pixel's entry in it, and its weights as a seed of the person and of all else."""
+    counts = np.array([np.bincount(entries.ravel(), w.ravel(), ROWS * COLUMNS * BINS) for w in (person, other)], "f4")
+    counts = _NEAR_CELLS @ counts.reshape(2, -1, BINS)
+    counts = (_NEAR_LIGHTS @ counts.reshape(-1, LIGHTS, TINTS**2)).reshape(-1, TINTS**2) @ _NEAR_TINTS
+    counts = counts.reshape(2, -1, BINS)
+    shares = counts * (BINS / (counts.sum(axis=2, keepdims=True) + 1)) + FLOOR
+    return cv2.log(shares[0] / shares[1]).clip(-MOST_ODDS, MOST_ODDS).ravel()
+
+
+@kernel
+def add_colours(
+    planes: np.ndarray,
+    left: int,
+    top: int,
+    owners: np.ndarray,
+    key: int,
+    box: np.ndarray,
+    table: np.ndarray,
+    weight: float,
+    decided: float,
+    odds: np.ndarray,
+) -> None:
+    """Add a table's log-odds to those of a window's pixels that `key` would own, unless they are beyond `decided`."""
+    per_x, per_y = COLUMNS / max(box[2] - box[0], 1.0), ROWS / max(box[3] - box[1], 1.0)
+    margin = 4 + 0.15 * max(box[2] - box[0], box[3] - box[1])
+    for y in range(max(int(box[1] - margin), top), min(int(box[3] + margin), top + odds.shape[0])):
+        row = min(max(int((y + 0.5 - box[1]) * per_y), 0), ROWS - 1)
+        for x in range(max(int(box[0] - margin), left), min(int(box[2] + margin), left + odds.shape[1])):
+            if abs(odds[y - top, x - left]) < float32(decided) and owners[y >> 1, x >> 1] == key:
+                cell = row * COLUMNS + min(max(int((x + 0.5 - box[0]) * per_x), 0), COLUMNS - 1)
+                odds[y - top, x - left] += (
+                    weight * table[cell * BINS + _bin(planes[0, y, x], planes[1, y, x], planes[2, y, x])]
+                )
