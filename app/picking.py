@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from .. import pipeline
 from ..capture.reader import Picture
 from ..config import EyelineError
-from ..pipeline.annotate import depth_mask, follow_mask
 from ..session import Moment
 from ..session.format import packed, unpacked
 
@@ -48,7 +48,7 @@ class Picker:
             else draft.clicks[:-1]
         )
         draft.mask = packed(
-            depth_mask(picture.depth, camera, clicks, draft.unpacked(draft.start) if draft.start else None)
+            pipeline.depth_mask(picture.depth, camera, clicks, draft.unpacked(draft.start) if draft.start else None)
         )
         draft.clicks, self._drafts[moment.number] = clicks, draft
         if not clicks and not draft.start:
@@ -64,7 +64,7 @@ class Picker:
             raise EyelineError("click on the person in this frame first")
         if (
             later.camera != moment.camera
-            or not (mask := follow_mask(mask, before.depth, picture.depth, later.camera)).any()
+            or not (mask := pipeline.follow_mask(mask, before.depth, picture.depth, later.camera)).any()
         ):
             raise EyelineError("the person is lost in the next frame; click on them there")
         if not (later.number in self._drafts and self._drafts[later.number].clicks):

@@ -50,11 +50,11 @@ def reviewed(folder: Path) -> None:
         act("overview")
         act("frame", time=0, layers=Settings().overlay.layers)
         print(f"  review, from its start to the timeline and the first picture: {time.perf_counter() - started:.1f} s")
-        for title, kind, fields in [("name", "name", {"name": "A"}), ("swap", "swap", {"other": 2, "start": 5})]:
+        for kind, fields in [("name", {"person": 1, "name": "A"}), ("swap", {"person": 1, "other": 2, "start": 5})]:
             started = time.perf_counter()
-            act("edit", kind=kind, fields={"person": 1, **fields})
+            act("edit", kind=kind, fields=fields)
             act("overview")
-            print(f"  a {title} in review, with the new timeline: {time.perf_counter() - started:.1f} s")
+            print(f"  a {kind} in review, with the new timeline: {time.perf_counter() - started:.1f} s")
         process.terminate()
 
 

@@ -39,7 +39,7 @@ class Floor:
 
     def place(self, point: Vector) -> tuple[float, float, float | None]:
         """Metres to the right and forward from the spot below the camera, and above the floor if `height` is known."""
-        right, forward, up = (a * point[0] + b * point[1] + c * point[2] for a, b, c in self.axes)
+        right, forward, up = [a * point[0] + b * point[1] + c * point[2] for a, b, c in self.axes]
         return right, forward, None if self.height is None else self.height + up
 
 

@@ -20,7 +20,7 @@ from ..pipeline.attention import Target, target_names
 from .coders import Coded, read_coded
 from .export import drafted
 from .reading import Session
-from .tables import inert, write_table
+from .tables import inert, lines, write_table
 
 MATCH_IOU, OVERLAP_S = 0.5, 0.05
 SKIP = "skip"
@@ -112,7 +112,7 @@ def write_differences(session: Session, found: Agreement, out: Path) -> None:
         for person, start, end, coder, eyeline in found.differences
     )
     with drafted(out, [session]) as path:
-        write_table(path, [("person", "start", "end", "name", "coder", "eyeline"), *rows])
+        write_table(path, lines([("person", "start", "end", "name", "coder", "eyeline"), *rows]))
 
 
 def _key(word: str) -> str:

@@ -13,7 +13,7 @@ from ..config import EyelineError
 from ..config.files import plain_values, save_values
 from . import annotated, coding, masks, tables
 from .edits import SCORING
-from .format import EDITS, SCORES
+from .format import EDITS, SCORES, as_text
 from .job import Job
 from .reading import Session
 from .report import report
@@ -30,7 +30,7 @@ class Format(NamedTuple):
     title: str
 
 
-def _table(rows: Callable[[Job], tables.Rows]) -> Callable[[Job], None]:
+def _table(rows: Callable[[Job], Iterator[str]]) -> Callable[[Job], None]:
     return lambda job: tables.write_table(job.path, rows(job))
 
 
@@ -84,13 +84,14 @@ def export(
             tables.write_table(path, _stacked(jobs, TABLES[format]))
 
 
-def _stacked(jobs: list[Job], rows_of: Callable[[Job], tables.Rows]) -> tables.Rows:
+def _stacked(jobs: list[Job], rows_of: Callable[[Job], Iterator[str]]) -> Iterator[str]:
     names = [job.session.folder.resolve().name for job in jobs]
     for job, name in zip(jobs, names, strict=True):
         rows = rows_of(job)
-        header, cell = next(rows), tables.inert(name if len(set(names)) == len(names) else str(job.session.folder))
-        yield from [("session", *header)] * (job is jobs[0])
-        yield from ((cell, *row) for row in rows)
+        header, cell = next(rows), name if len(set(names)) == len(names) else str(job.session.folder)
+        start = tables.line(tables.inert(as_text(cell)))
+        yield from [f"session,{header}"] * (job is jobs[0])
+        yield from (f"{start},{row}" for row in rows)
 
 
 @contextmanager

@@ -2,11 +2,13 @@
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import astuple
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
+from ..calibration.floor import Floor
 from ..pipeline.attention import Target
 from ..pipeline.orientation import facing
 from .blocks import BOX
@@ -28,9 +30,26 @@ def inert(text: str) -> str:
     return f"'{text}" if text.startswith(FORMULA_SIGNS) else text
 
 
-def write_table(path: Path, rows: Iterable[Iterable[Any]]) -> None:
+class _Echo:
+    write = staticmethod(str)
+
+
+def lines(rows: Iterable[Iterable[Any]]) -> Iterator[str]:
+    return map(csv.writer(_Echo, lineterminator="\n").writerow, rows)
+
+
+def line(*cells: Any) -> str:
+    """The cells as a part of a row, with no line end."""
+    return next(lines([(*cells, "")]))[:-2]
+
+
+def write_table(path: Path, text: Iterable[str]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(rows)
+        file.writelines(text)
+
+
+def table(rows_of: Callable[[Job], Rows]) -> Callable[[Job], Iterator[str]]:
+    return lambda job: lines(rows_of(job))
 
 
 def _cells(session: Session) -> Callable[[Target], tuple[Target, str]]:
@@ -43,33 +62,42 @@ def _cells(session: Session) -> Callable[[Target], tuple[Target, str]]:
     return cells
 
 
-def frames(job: Job) -> Rows:
+def frames(job: Job) -> Iterator[str]:
+    """It has millions of numbers, so SQLite writes most of them, and text is quoted once for each name."""
     measured = "person", *LEADING, "facing", "target", *HEAD, *OTHERS, "target_probability"
     measured += "room_right", "room_forward", "room_up", "name", "target_name"
-    yield "frame", "time", *measured, "captured", "after_gap", *FLOOR_COLUMNS
-    cells, floor_of, nobody = _cells(job.session), lru_cache(1)(job.session.floor), (None,) * len(measured)
-    for block in job.session.blocks():
+    yield from lines([("frame", "time", *measured, "captured", "after_gap", *FLOOR_COLUMNS)])
+    session, named, nobody = job.session, _cells(job.session), "," * (len(measured) - 1)
+    quoted, way = cache(lambda who: [line(cell) for cell in named(who)]), lru_cache(4096)(facing)
+    texts = [f"printf('{','.join(['%s'] * len(part))}', {', '.join(part)})" for part in (LEADING, HEAD + OTHERS)]
+
+    @lru_cache(1)
+    def floor_of(*stored: Any) -> tuple[Floor | None, str]:
+        return (floor := session.floor(*stored)), line(*astuple(floor)) if floor else ",,,"
+
+    for block in session.blocks():
         job.reached(block.times[0])
-        people = list(
-            zip(block.ids.tolist(), block.targets, block.chances, block.rows((*LEADING, *HEAD, *OTHERS)), strict=True)
-        )
-        bounds = block.bounds.tolist()
-        for frame, first, last in zip(block.frames, bounds, bounds[1:], strict=False):
-            floor = floor_of(*frame[5:])
-            start = frame[0], round(frame[1], 6)
-            end = *frame[2:4], *((floor.tilt, floor.roll, floor.height, floor.kind) if floor else (None,) * 4)
+        rows = block.rows(("x", "y", "z", "yaw", *texts))
+        people, bounds = list(zip(block.ids.tolist(), block.targets, block.chances, rows, strict=True)), block.bounds
+        for frame, (first, last) in zip(block.frames, pairwise(bounds.tolist()), strict=True):
+            floor, ground = floor_of(*frame[5:])
+            start, end = f"{frame[0]},{round(frame[1], 6)}", f"{frame[2] or ''},{frame[3]},{ground}\n"
             if first == last:
-                yield *start, *nobody, *end
+                yield f"{start},{nobody},{end}"
             for person, target, chance, row in people[first:last]:
-                place = (
-                    [value and round(value, 3) for value in floor.place(row)]
-                    if floor and row[0] is not None
-                    else nobody[:3]
-                )
-                way, (whom, called) = None if row[3] is None else facing(row[3]), cells(target)
-                yield *start, person, *row[:5], way, whom, *row[5:], chance, *place, cells(person)[1], called, *end
+                whom, called = quoted(target)
+                looking = f"{row[4]},{'' if row[3] is None else way(row[3])},{whom},{row[5]},{chance or ''}"
+                yield f"{start},{person},{looking},{_room(floor, row)},{quoted(person)[1]},{called},{end}"
 
 
+def _room(floor: Floor | None, position: Any) -> str:
+    if floor is None or position[0] is None:
+        return ",,"
+    right, forward, up = floor.place(position)
+    return f"{right:.3f},{forward:.3f}," if up is None else f"{right:.3f},{forward:.3f},{up:.3f}"
+
+
+@table
 def events(job: Job) -> Rows:
     yield "kind", "person", "target", "start", "end", "duration", "name", "target_name"
     cells = _cells(job.session)
@@ -78,6 +106,7 @@ def events(job: Job) -> Rows:
         yield e.kind, e.person, whom, *times, cells(e.person)[1], called
 
 
+@table
 def sums(job: Job) -> Rows:
     """Every look that could have been is listed, with zeros, unless there are very many people."""
     yield "kind", "person", "target", "count", "seconds", "seen", "sure", "name", "target_name"
@@ -93,6 +122,7 @@ def sums(job: Job) -> Rows:
         yield kind, person, cells(target)[0], count, *times, cells(person)[1], cells(target)[1]
 
 
+@table
 def notes(job: Job) -> Rows:
     yield "kind", "start", "end", "text"
     written = (("note" if text else "marker", time, time, text) for time, text in job.session.notes)
@@ -102,6 +132,7 @@ def notes(job: Job) -> Rows:
         yield kind, round(start, 6), round(end, 6), inert(text)
 
 
+@table
 def mot(job: Job) -> Rows:
     """MOTChallenge counts pixels from 1, and has no header."""
     for block in job.session.blocks():
