@@ -10,6 +10,7 @@ import click
 
 from . import stored
 from .calibrate import calibrate
+from .heads import heads
 from .options import PATH, configured, with_camera, with_page, with_session, with_views
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
 
 
-for command in (calibrate, stored.review, stored.export, stored.report, stored.rescore, stored.agree):
+for command in (calibrate, heads, stored.review, stored.export, stored.report, stored.rescore, stored.agree):
     main.add_command(command)
 
 

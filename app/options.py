@@ -20,6 +20,8 @@ FLAG_SETTINGS = {
     "depth_scale": "depth.scale",
     "background": "background.image",
     "solver": "cut.solver",
+    "cues": "cut.cues",
+    "head_model": "head.model",
     "participants": "session.participants",
     "port": "page.port",
 }
@@ -61,6 +63,9 @@ with_camera = together(
     with_mounting,
     click.option("--background", type=PATH, metavar="IMAGE", help="A picture of the empty room."),
     click.option("--solver", metavar="NAME", help="The max-flow solver: eyeline or pymaxflow."),
+    click.option("--cues", metavar="NAME,...", help="The evidence for the cut, as in network,colour,pose,contour."),
+    click.option("--head-model", type=PATH, metavar="FILE", help="Read heads with a model from `heads train`."),
+    click.option("--preset", metavar="NAME", help="classic: Park and Aggarwal's system, with no network."),
 )
 
 
@@ -71,7 +76,8 @@ def configured(command: Command) -> Command:
     def run(**options: Any) -> None:
         from ..config import load_settings
 
-        command(settings=load_settings(options.pop("config", None), overrides_in(options)), **options)
+        file, preset = options.pop("config", None), options.pop("preset", None)
+        command(settings=load_settings(file, overrides_in(options), preset), **options)
 
     return run
 

@@ -24,6 +24,8 @@ SUFFIXES = (".png", ".json", ".overlay.jpg")
 
 def segment(paths: Sequence[Path], out: Path, settings: Settings) -> int:
     """Carries on past a bad image, and returns the exit status."""
+    if settings.detection.method == "silhouette" and settings.background.image is None:
+        raise EyelineError("silhouettes in a photograph need a picture of the empty room: give --background IMAGE")
     images, pipeline, failed = _images(paths, out), Pipeline(settings), False
     geometry = Geometry(settings)
     with terminal() as stop:
@@ -35,7 +37,8 @@ def segment(paths: Sequence[Path], out: Path, settings: Settings) -> int:
                 say(f"Error: {error}")
                 failed = True
                 continue
-            _write(scene, out, path.stem, settings)
+            poses = {person.id: parts for person in scene.people if (parts := scene.parts(person))}
+            _write(replace(scene, poses=poses), out, path.stem, settings)
             click.echo(f"{click.format_filename(path)}: {counted(len(scene.people), 'person', 'people')}")
             if stop.signal:
                 return 128 + stop.signal

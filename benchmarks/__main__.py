@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import calibration, cut, positions, speed, stills, videos
+from . import ablation, annotation, calibration, contours, cut, moments, positions, speed, stills, videos
 
 PARTS = {
     "masks": stills.masks,
@@ -14,6 +14,12 @@ PARTS = {
     "attention": positions.attention,
     "positions": positions.real,
     "calibration": calibration.report,
+    "cues-stills": ablation.stills,
+    "cues-video": ablation.video,
+    "grabcut": ablation.grabcut,
+    "contours": contours.report,
+    "moments": moments.report,
+    "annotation": annotation.report,
     "cut": cut.report,
     "speed": speed.report,
     "sensors": speed.sensors,

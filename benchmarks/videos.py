@@ -20,13 +20,17 @@ def scenes(video: Path, settings: Settings | None = None, right: Path | None = N
 
 def foreground(data: Path) -> None:
     for folder in sorted((data / "eval/foreground").glob("*/")):
-        hits = total = 0
-        for scene in scenes(folder / "video.mp4"):
-            if (path := folder / f"masks/{scene.number:06}.png").exists():
-                true, found = read_image(path)[..., 0], scene.mask > 0
-                hits += int((found & (true == 255)).sum())
-                total += int((found & (true != 128)).sum() + (true == 255).sum())
-        print(f"mask F, {folder.name}: {2 * hits / total:.3f}")
+        print(f"mask F, {folder.name}: {mask_f(folder, scenes(folder / 'video.mp4')):.3f}")
+
+
+def mask_f(folder: Path, clip: Iterator[Scene]) -> float:
+    hits = total = 0
+    for scene in clip:
+        if (path := folder / f"masks/{scene.number:06}.png").exists():
+            true, found = read_image(path)[..., 0], scene.mask > 0
+            hits += int((found & (true == 255)).sum())
+            total += int((found & (true != 128)).sum() + (true == 255).sum())
+    return 2 * hits / total
 
 
 def tracking(data: Path) -> None:

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from .places import MOST_PLACES, NamedTarget, Region
 from .section import Section
 
-Layer = Literal["masks", "heads", "arrows", "labels", "looks", "boxes", "targets"]
+Layer = Literal["masks", "heads", "arrows", "labels", "looks", "boxes", "pose", "contours", "targets"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
 Cue = Literal["network", "background", "depth", "previous", "colour", "pose", "contour"]
 DEFAULT_CUES: tuple[Cue, ...] = ("network", "background", "depth", "previous", "colour")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .annotate import depth_mask, follow_mask
+    from .cues.parts import Part
     from .episodes import Episode
     from .maxflow import min_cut
     from .orientation import head_orientation
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Ellipse",
     "Episode",
+    "Part",
     "Person",
     "Pipeline",
     "Scene",
@@ -31,12 +33,20 @@ __all__ = [
     "head_orientation",
     "min_cut",
 ]
-_HOMES = ("episodes", "scene", "overlay", "maxflow", "orientation", "pipeline", "annotate")  # The quickest first.
+_HOMES = {
+    **dict.fromkeys(("Ellipse", "Person", "Scene", "find_episodes"), "scene"),
+    **dict.fromkeys(("depth_mask", "follow_mask"), "annotate"),
+    "Episode": "episodes",
+    "Part": "cues.parts",
+    "Pipeline": "pipeline",
+    "draw": "overlay",
+    "head_orientation": "orientation",
+    "min_cut": "maxflow",
+}
 
 
 def __getattr__(name: str) -> Any:
     """A name's module is imported when it is first used, so that work on stored sessions starts soon."""
-    for home in _HOMES if name in __all__ else ():
-        if found := getattr(import_module(f".{home}", __name__), name, None):
-            return globals().setdefault(name, found)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

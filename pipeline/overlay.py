@@ -10,6 +10,7 @@ import numpy as np
 
 from ..config.palette import PALETTE
 from ..config.places import CAMERA
+from .cues.drawing import PAINTERS
 from .jit import kernel
 from .places import centre_of, pixels_of
 from .scene import Person, Scene
@@ -46,6 +47,9 @@ def draw(
         canvas.targets()
     if "masks" in layers:
         canvas.masks()
+    for name in sorted(PAINTERS.keys() & layers):
+        for person in scene.people:
+            PAINTERS[name](canvas.image, scene, person, colour_of(person.id))
     if "looks" in layers:
         canvas.looks()
     for person in sorted(scene.people, key=lambda person: person.box[1] + person.box[3]):

@@ -73,4 +73,5 @@ class Pipeline:
             floor,
             settings,
             np.array([track.colours for track in tracks]),
+            poses=self._stages.poses(tracks),
         )

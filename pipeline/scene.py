@@ -1,6 +1,6 @@
 """The result for one frame. Drawing, storing and streaming only read it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ from ..calibration.floor import Floor
 from ..config import Settings
 from ..config.places import UNKNOWN
 from .attention import Target, direction
+from .cues.parts import Part, as_entry
+from .cues.pose import parts_in_mask
 from .episodes import Episode, episodes_of
 from .orientation import facing
 from .places import centre_of
@@ -85,6 +87,7 @@ class Scene:
     floor: Floor | None = None
     settings: Settings = field(default_factory=Settings)
     colours: np.ndarray | None = None
+    poses: Mapping[int, tuple[Part, ...]] = field(default_factory=dict)
 
     @property
     def mask(self) -> np.ndarray:
@@ -100,6 +103,13 @@ class Scene:
         inside = ((columns + 0.5 - x) / radius_x) ** 2 + ((rows + 0.5 - y) / radius_y) ** 2 <= 1
         return inside & (self.mask == person.id)
 
+    def parts(self, person: Person) -> tuple[Part, ...] | None:
+        """The body's ten parts, if its head is seen. Unless the `pose` cue has found them, each call searches."""
+        if person.id in self.poses or person.head_box is None:
+            return self.poses.get(person.id)
+        mask = self.labels == self.people.index(person) + 1
+        return parts_in_mask(self.image, mask, person.box, person.head_box, person.yaw or 0)
+
     def as_dict(self) -> dict[str, Any]:
         """Everything but the pictures, ready for JSON."""
         return {
@@ -109,7 +119,7 @@ class Scene:
             "after_gap": self.after_gap,
             "camera": vars(self.camera),
             "floor": self.floor and asdict(self.floor) | {"axes": self.floor.axes},
-            "people": [person.as_dict() for person in self.people],
+            "people": [person.as_dict() | as_entry(self.poses.get(person.id)) for person in self.people],
             "targets": [
                 {"name": target.name, "position": None if centre is None else centre.round(3).tolist()}
                 for target in self.settings.targets
