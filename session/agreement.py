@@ -148,7 +148,7 @@ def _understood(
         if not isinstance(person, int) and file.suffix.lower() == ".eaf":
             skipped.append(row.person)
         elif not isinstance(person, int) or target is None:
-            word = whom if isinstance(person, int) else looker
+            word = " ".join((whom if isinstance(person, int) else looker).split())
             raise EyelineError(
                 f"{file} has {word!r} on {row.place}, but the session has {choices}: name the people in review, or "
                 f'say what it stands for, as in --map "{word}={ELSEWHERE if isinstance(person, int) else 1}"'

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterator
 from itertools import islice
@@ -117,7 +118,9 @@ def _columns(titles: list[str]) -> dict[str, int]:
 
 def _seconds(cell: str, title: str, place: str, marks: dict[str, str]) -> float:
     """`marks` has the first time with each decimal mark, since a file with both may use one for thousands."""
-    if not (found := TIME.fullmatch(cell)) or not re.fullmatch(r"\d*[.,]?\d+(e.*)?|\d+[.,]", found[3].lower()):
+    if not (found := TIME.fullmatch(unicodedata.normalize("NFKC", cell))) or not re.fullmatch(
+        r"\d*[.,]?\d+(e.*)?|\d+[.,]", found[3].lower()
+    ):
         raise ValueError(f"{place} has {cell!r} for a time; write seconds as 83.5, or 1:23.5")
     hours, minutes, number, unit = found.groups("")
     marks |= {mark: f"{cell!r} on {place}" for mark in ".," if mark in number and mark not in marks}

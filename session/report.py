@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import groupby
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,7 @@ def report(job: Job) -> None:
     page = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8")).render(
         session=session,
         title=session.folder.resolve().name,
+        source=PureWindowsPath(session.manifest.source).name if session.manifest.path else session.manifest.source,
         up=max(session.duration - sum(gap.end - gap.start for gap in session.gaps), 1e-9),
         people=people,
         things=things,
