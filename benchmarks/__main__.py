@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import ablation, annotation, calibration, contours, cut, moments, positions, speed, stills, videos
+from . import ablation, annotation, calibration, contours, cut, moments, pose, positions, speed, stills, videos
 
 PARTS = {
     "masks": stills.masks,
@@ -17,6 +17,7 @@ PARTS = {
     "cues-stills": ablation.stills,
     "cues-video": ablation.video,
     "grabcut": ablation.grabcut,
+    "pose": pose.report,
     "contours": contours.report,
     "moments": moments.report,
     "annotation": annotation.report,

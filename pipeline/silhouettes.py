@@ -25,7 +25,7 @@ def find_silhouettes(image: np.ndarray, evidence: np.ndarray) -> Sighting:
     """`evidence` is the background's for the working picture."""
     differs = cv2.medianBlur((evidence > LEAST_ODDS / ODDS_STEP).view(np.uint8), 3)
     gap = 2 * round(0.008 * len(differs)) + 1
-    differs = cv2.morphologyEx(differs, cv2.MORPH_CLOSE, np.ones((2 * gap + 1, gap), np.uint8))
+    differs = cv2.morphologyEx(differs, cv2.MORPH_CLOSE, np.ones((gap, gap), np.uint8))
     bodies, detections = np.zeros(differs.shape, np.int32), list[Detection]()
     for outline in cv2.findContours(differs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
         x, y, width, height = cv2.boundingRect(outline)

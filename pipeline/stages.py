@@ -1,5 +1,6 @@
 """The stages that work on pictures, joined up for frames of one size."""
 
+import logging
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -27,6 +28,8 @@ HEAD_INTERVAL_S, HEADS_PER_SECOND = 0.055, 90
 HINT_SCORE = 0.4  # Of the threshold: what a sweep must find for the net to look closer.
 SMALLEST_MOTION = 4  # Its height, at a quarter of the working size.
 
+log = logging.getLogger(__name__)
+
 
 class Stages:
     def __init__(self, size: tuple[int, int], settings: Settings, empty_room: np.ndarray | None, first_id: int) -> None:
@@ -39,6 +42,8 @@ class Stages:
         self._silhouettes = settings.detection.method == "silhouette"
         if self._silhouettes and not settings.background.enabled:
             raise EyelineError("silhouettes are found by the background, so background.enabled must be true")
+        if self._silhouettes and empty_room is None:
+            log.warning("With no --background, the first frames serve as the empty room, and hide whoever is in them.")
         empty = None if empty_room is None else planes_of(resized(empty_room, working))
         self._background = (
             Background(working, settings.background.memory, empty) if settings.background.enabled else None

@@ -99,6 +99,13 @@ def test_the_silhouette_scores_above_clutter_and_closes(norm):
     assert mask_iou(inside > 0, mask) > 0.6
 
 
+@given(st.lists(st.floats(-100, 500), min_size=2, max_size=2), st.lists(st.floats(1, 300), min_size=2, max_size=2))
+def test_an_outline_closes_wherever_the_head_is(corner, size):
+    image, _, box, _ = puppet()
+    outline = find_outline(find_segments(image, box, "l2"), np.array([*corner, *np.add(corner, size)]))
+    assert cv2.pointPolygonTest(outline.astype(np.float32), ((box[0] + box[2]) / 2, 300), False) > 0
+
+
 @pytest.mark.parametrize(("cues", "least"), [("pose,colour", 0.75), ("colour", 0.65), ("contour", 0.5), (ALL, 0.85)])
 def test_cues_cut_people_out_without_the_networks_pixels(scenes, cues, least):
     (scene,) = run([scenes[-1].image], cues)

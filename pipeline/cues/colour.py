@@ -47,15 +47,28 @@ def _blur(size: int, sigma: float) -> np.ndarray:
 
 
 _NEAR_CELLS = np.kron(_blur(ROWS, CELL_BLUR), _blur(COLUMNS, CELL_BLUR)) + np.float32(GLOBAL)
-_NEAR_LIGHTS = _blur(LIGHTS, COLOUR_BLUR)
-_NEAR_TINTS = np.kron(_blur(TINTS, COLOUR_BLUR), _blur(TINTS, COLOUR_BLUR))
+_NEAR_BINS = _blur(LIGHTS, COLOUR_BLUR), _blur(TINTS, COLOUR_BLUR), _blur(TINTS, COLOUR_BLUR)
+
+
+@kernel
+def _mixed(counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`weights @ counts`, for a flat array. BLAS would leave threads spinning on cores that other stages need."""
+    rows = counts.reshape(len(weights), -1)
+    result = np.zeros_like(rows)
+    for i in range(len(weights)):
+        for j in range(len(weights)):
+            if weights[i, j] > 0.01:
+                for k in range(rows.shape[1]):
+                    result[i, k] += weights[i, j] * rows[j, k]
+    return result
 
 
 def learn(entries: np.ndarray, person: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The table from each pixel's entry in it, and its weights as a seed of the person and of all else."""
     counts = np.array([np.bincount(entries.ravel(), w.ravel(), ROWS * COLUMNS * BINS) for w in (person, other)], "f4")
-    counts = _NEAR_CELLS @ counts.reshape(2, -1, BINS)
-    counts = (_NEAR_LIGHTS @ counts.reshape(-1, LIGHTS, TINTS**2)).reshape(-1, TINTS**2) @ _NEAR_TINTS
+    counts = counts.T.ravel()
+    for weights in (_NEAR_CELLS, *_NEAR_BINS):  # Each axis comes first in turn, and ends where it belongs.
+        counts = _mixed(counts, weights).T.ravel()
     counts = counts.reshape(2, -1, BINS)
     shares = counts * (BINS / (counts.sum(axis=2, keepdims=True) + 1)) + FLOOR
     return cv2.log(shares[0] / shares[1]).clip(-MOST_ODDS, MOST_ODDS).ravel()

@@ -7,13 +7,15 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from ..boxes import extent
+from ..boxes import centre, extent
 from .segments import CELL, MARGIN, SHAPE, Segments
 
 STEP = 2  # Pixels of the window for each node.
 HEIGHT, WIDTH = SHAPE[0] // STEP, SHAPE[1] // STEP
 LIKELY, LEAST_COST, GAP_HELP = 0.3, 0.05, 0.5
-AXIS, TRUNK = (0.05, 0.97), (0.3, 0.5)  # The outline must go around these parts of the box's height.
+# The outline must go around the core of the head and an axis. Its ends, and between them those of its thick part for
+# the trunk, are shares of the box's height.
+AXIS, HEAD_CORE = (0.05, 0.3, 0.5, 0.97), 0.75
 
 
 @cache
@@ -35,18 +37,17 @@ def find_outline(found: Segments, head: np.ndarray | None) -> np.ndarray:
     in_gap = 1 - GAP_HELP * cv2.resize(found.cells, (WIDTH, HEIGHT))
     costs = in_gap * (1 - np.minimum(on_segment, 1)) + LEAST_COST
     step, border = extent(found.region) / (WIDTH, HEIGHT), MARGIN * CELL // STEP
-    top, bottom = (round(border + share * (HEIGHT - 2 * border)) for share in AXIS)
-    x = WIDTH // 2
+    top, upper, lower, bottom = (round(border + share * (HEIGHT - 2 * border)) for share in AXIS)
+    x, y, radii = WIDTH // 2, top, [0, 0]
     if head is not None:
-        x = int(np.clip((head[::2].mean() - found.region[0]) / step[0], border, WIDTH - border))
-    axis = np.array([(x, 0), (x, top), (WIDTH // 2, HEIGHT // 2), (WIDTH // 2, bottom)], np.int32)
-    start = int(np.argmin(costs[border // 2 : top, x - 1 : x + 2].sum(axis=1))) + border // 2
-    cv2.polylines(costs, [axis], False, np.inf, lineType=cv2.LINE_4)
-    upper, lower = (round(border + share * (HEIGHT - 2 * border)) for share in TRUNK)
-    cv2.line(costs, ((x + WIDTH // 2) // 2, upper), (WIDTH // 2, lower), np.inf, WIDTH // 4)
-    if head is not None:
-        radius = int(min(0.3 * extent(head)[0] / step[0], 0.3 * extent(head)[1] / step[1], border))
-        cv2.circle(costs, (x, top + radius), radius, np.inf, cv2.FILLED)
+        middle = np.rint((centre(head) - found.region[:2]) / step)
+        x, y = middle.clip(border, (WIDTH - border, lower)).astype(int).tolist()
+        radii = np.minimum(HEAD_CORE * extent(head) / 2 / step, (min(x, WIDTH - x) - 3, y - 4)).astype(int).tolist()
+    start = int(np.argmin(costs[1 : y - radii[1] - 1, x - 1 : x + 2].sum(axis=1))) + 1
+    waist = WIDTH // 2, max(lower, y + WIDTH // 8)
+    cv2.polylines(costs, [np.array([(x, 0), (x, y), waist, (WIDTH // 2, bottom)], np.int32)], False, np.inf, lineType=4)
+    cv2.ellipse(costs, (x, y), radii, 0, 0, 360, np.inf, cv2.FILLED)
+    cv2.line(costs, ((x + WIDTH // 2) // 2, max(upper, y + WIDTH // 8)), waist, np.inf, WIDTH // 4)
     graph = _neighbours()
     graph = sparse.csr_array((graph.data * costs.take(graph.indices), graph.indices, graph.indptr))
     before = dijkstra(graph, indices=start * WIDTH + x - 1, return_predecessors=True)[1].tolist()

@@ -64,7 +64,7 @@ def responses(image: np.ndarray, parts: np.ndarray, background: np.ndarray) -> n
         chosen = np.concatenate([own, behind])
         samples, part = colours[:, chosen], np.arange(len(chosen)) < len(own)
         for odds, method in zip(result, (boosted, ica_r), strict=True):
-            projected = method(samples, part) @ colours
+            projected = np.einsum("c,cn", method(samples, part), colours)
             low, high = projected[chosen].min(), projected[chosen].max()
             levels = ((projected - low) * (LEVELS / (high - low + 1e-9))).clip(0, LEVELS - 1).astype(int)
             shares = [np.bincount(levels[each], minlength=LEVELS) / len(each) for each in (own, behind)]

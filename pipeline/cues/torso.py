@@ -42,7 +42,7 @@ class Torsos:
         region = (fits * shares**XI).sum(axis=1) / ((shares**XI).sum(axis=1) + 1e-6)
         y, x = (np.bincount(labels.ravel(), axis.ravel()) / areas for axis in np.indices(crop.shape))
         near = np.exp(-((abs(x + 1j * y - build.neck) / (1.3 * build.length)) ** ZETA))
-        location = shares @ near / (shares.sum(axis=1) + 1e-6)
+        location = (shares * near).sum(axis=1) / (shares.sum(axis=1) + 1e-6)
         strayed = (((CHANGES.T - (0, 0, 1, 1)) / SPREADS[build.framing]) ** 2).sum(axis=1) / 2
         self.scores = NU * (TAU * region + (1 - TAU) * location) + (1 - NU) * boundary(crop, self.parts)
         self.scores -= PRIOR * strayed
