@@ -75,7 +75,7 @@ def test_bad_input_is_named(change, message):
         depth_mask(**{"depth": np.ones((480, 640)), "camera": CAMERA, "clicks": [CHEST]} | change)
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=40)
 @given(st.integers(0, 2**32), st.integers(1, 40), st.integers(1, 40), st.floats(0, 1))
 def test_any_depth_map_is_split_into_facets_and_the_clicked_cell_is_kept(seed, width, height, spread):
     rng, camera = np.random.default_rng(seed), Camera.from_fov(width, height)
