@@ -13,7 +13,7 @@ overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the f
 
 @click.group()
 def calibrate() -> None:
-    """Measure a camera or a stereo rig with a printed board."""
+    """Measure a camera or a stereo rig with a printed board, or learn a suit's colours."""
 
 
 def with_board_and_page(command: Callable[..., None]) -> Callable[..., None]:
@@ -85,6 +85,22 @@ def board(
         f"Wrote {click.format_filename(out)}: a {wanted}, for {sheet.paper.title()} paper.\n"
         f"Print it at 100%, fix it to something flat, and check a square with a ruler. Then use {sheet.options}"
     )
+
+
+@calibrate.command()
+@click.argument("subject", type=PATH)
+@click.option("--background", type=PATH, required=True, metavar="IMAGE", help="The same view with nobody in it.")
+@click.option("--colours", type=PATH, required=True, metavar="FILE", help="A TOML file of the suit's colours.")
+@click.option("--out", type=PATH, required=True, metavar="DIR", help="Gets labels.png, summary.png and colours.json.")
+@overwrite_option
+def suit(subject: Path, background: Path, colours: Path, out: Path, overwrite: bool) -> None:
+    """Learn the colours of a motion-capture suit, for --suit.
+
+    SUBJECT is a picture of the wearer, upright and with the arms out, from the front or from the back.
+    """
+    from .calibrate_suit import calibrate_suit
+
+    calibrate_suit(subject, background, colours, out, overwrite=overwrite)
 
 
 def _run(
