@@ -22,6 +22,7 @@ FLAG_SETTINGS = {
     "solver": "cut.solver",
     "cues": "cut.cues",
     "head_model": "head.model",
+    "suit": "suit.model",
     "participants": "session.participants",
     "port": "page.port",
 }
@@ -62,6 +63,7 @@ with_camera = together(
     ),
     with_mounting,
     click.option("--background", type=PATH, metavar="IMAGE", help="A picture of the empty room."),
+    click.option("--suit", type=PATH, metavar="DIR", help="Label a colour suit, as `calibrate suit` learned it."),
     click.option("--solver", metavar="NAME", help="The max-flow solver: eyeline or pymaxflow."),
     click.option("--cues", metavar="NAME,...", help="The evidence for the cut, as in network,colour,pose,contour."),
     click.option("--head-model", type=PATH, metavar="FILE", help="Read heads with a model from `heads train`."),

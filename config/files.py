@@ -17,7 +17,7 @@ from .settings import Settings
 
 LARGEST_FILE_BYTES = 1 << 20
 LISTS, SOURCES = ("targets", "ignore"), "sources"
-PATHS = {"background.image", "camera.calibration", "head.model"}
+PATHS = {"background.image", "camera.calibration", "head.model", "suit.model"}
 
 
 def setting_names() -> list[str]:

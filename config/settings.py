@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from .places import MOST_PLACES, NamedTarget, Region
 from .section import Section
 
-Layer = Literal["masks", "heads", "arrows", "labels", "looks", "boxes", "pose", "contours", "targets"]
+Layer = Literal["masks", "heads", "arrows", "labels", "looks", "boxes", "pose", "contours", "targets", "suit"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
 Cue = Literal["network", "background", "depth", "previous", "colour", "pose", "contour"]
 DEFAULT_CUES: tuple[Cue, ...] = ("network", "background", "depth", "previous", "colour")
@@ -85,8 +85,12 @@ class AttentionSettings(Section):
     camera: bool = True
 
 
+class SuitSettings(Section):
+    model: Path | None = None
+
+
 class OverlaySettings(Section):
-    layers: Annotated[tuple[Layer, ...], Listed] = ("masks", "heads", "arrows", "labels", "looks", "targets")
+    layers: Annotated[tuple[Layer, ...], Listed] = ("masks", "heads", "arrows", "labels", "looks", "targets", "suit")
 
 
 class SessionSettings(Section):
@@ -113,6 +117,7 @@ class Settings(Section):
     cut: CutSettings = CutSettings()
     head: HeadSettings = HeadSettings()
     attention: AttentionSettings = AttentionSettings()
+    suit: SuitSettings = SuitSettings()
     overlay: OverlaySettings = OverlaySettings()
     session: SessionSettings = SessionSettings()
     page: PageSettings = PageSettings()

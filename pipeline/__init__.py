@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .overlay import draw
     from .pipeline import Pipeline
     from .scene import Ellipse, Person, Scene, find_episodes
+    from .segments import Segment
 
 __all__ = [
     "Ellipse",
@@ -26,6 +27,7 @@ __all__ = [
     "Person",
     "Pipeline",
     "Scene",
+    "Segment",
     "depth_mask",
     "draw",
     "find_episodes",
@@ -39,6 +41,7 @@ _HOMES = {
     "Episode": "episodes",
     "Part": "cues.parts",
     "Pipeline": "pipeline",
+    "Segment": "segments",
     "draw": "overlay",
     "head_orientation": "orientation",
     "min_cut": "maxflow",

@@ -15,6 +15,7 @@ from .jit import kernel
 from .places import centre_of, pixels_of
 from .scene import Person, Scene
 from .sizes import resized
+from .suit_overlay import draw_segments
 
 type Colour = tuple[int, int, int]
 MUTUAL: Colour = (71, 224, 253)
@@ -50,6 +51,9 @@ def draw(
     for name in sorted(PAINTERS.keys() & layers):
         for person in scene.people:
             PAINTERS[name](canvas.image, scene, person, colour_of(person.id))
+    if "suit" in layers:
+        segments = (segment for person in scene.people for segment in person.segments)
+        draw_segments(canvas.image, scene.suit_labels, segments, canvas.image.shape[1] / scene.camera.width)
     if "looks" in layers:
         canvas.looks()
     for person in sorted(scene.people, key=lambda person: person.box[1] + person.box[3]):

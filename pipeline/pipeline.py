@@ -12,6 +12,7 @@ from .floor import FloorFinder
 from .locate import Locator
 from .scene import Scene
 from .stages import Stages
+from .suit import SuitLabeller
 
 
 class Pipeline:
@@ -30,6 +31,7 @@ class Pipeline:
         self._locate, self._time = Locator(self.settings.head.height), -float("inf")
         self._stages: Stages | None = None
         self._describe = Describer()
+        self._suit = SuitLabeller(self.settings.suit.model) if self.settings.suit.model else None
 
     def run(self, source: Iterable[Frame]) -> Iterator[Scene]:
         """A scene for each frame of a source. Ids and the background start anew with each call."""
@@ -60,13 +62,16 @@ class Pipeline:
                 track.distance.weigh_stature(z / person.position[2], passed)
         self._looks.add(frame.time, {person.id: person.target for person in people}, after_gap=frame.after_gap)
         episodes = tuple(with_shared(self._looks.ongoing()))
+        labels, suit_labels = labels_of(tracks, owners), None
+        if self._suit:
+            people, suit_labels = self._suit(frame.image, labels, people)
         return Scene(
             frame.number,
             frame.time,
             frame.camera,
             people,
             episodes,
-            labels_of(tracks, owners),
+            labels,
             frame.image,
             frame.captured,
             frame.after_gap,
@@ -74,4 +79,5 @@ class Pipeline:
             settings,
             np.array([track.colours for track in tracks]),
             poses=self._stages.poses(tracks),
+            suit_labels=suit_labels,
         )

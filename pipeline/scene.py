@@ -17,6 +17,7 @@ from .cues.pose import parts_in_mask
 from .episodes import Episode, episodes_of
 from .orientation import facing
 from .places import centre_of
+from .segments import Segment
 from .sizes import enlarged
 
 type Box = tuple[float, float, float, float]
@@ -51,6 +52,7 @@ class Person:
     target_probability: float | None = None
     rest_yaw: float | None = None
     rest_pitch: float | None = None
+    segments: tuple[Segment, ...] = ()
 
     @property
     def facing(self) -> str | None:
@@ -65,14 +67,21 @@ class Person:
 
     def as_dict(self) -> dict[str, Any]:
         ellipse = self.ellipse and self.ellipse._asdict()
-        return vars(self) | {"ellipse": ellipse, "facing": self.facing, "direction": self.direction}
+        segments = [segment._asdict() for segment in self.segments]
+        return vars(self) | {
+            "ellipse": ellipse,
+            "facing": self.facing,
+            "direction": self.direction,
+            "segments": segments,
+        }
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
     """`episodes` are those under way. `labels` is at the working size: 0 for nobody, and n for `people[n - 1]`.
 
-    `settings` are those that it was made with. `colours` has a histogram of each person's clothes.
+    `settings` are those that it was made with. `colours` has a histogram of each person's clothes. With a suit,
+    `suit_labels` is like `labels`, with n for the nth of `config.suit.SEGMENTS`.
     """
 
     number: int
@@ -88,6 +97,7 @@ class Scene:
     settings: Settings = field(default_factory=Settings)
     colours: np.ndarray | None = None
     poses: Mapping[int, tuple[Part, ...]] = field(default_factory=dict)
+    suit_labels: np.ndarray | None = None
 
     @property
     def mask(self) -> np.ndarray:
