@@ -1,72 +1,119 @@
-"""`eyeline analyze`: every frame of each source, into a session."""
+"""Every frame of one source, into a session."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import click
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from ..capture import open_source
-from ..capture.opening import reader_for
 from ..config import EyelineError, Settings
-from .console import Stop, progress, say, terminal
-from .stored import write
+from ..config.files import rooted
+from .console import Stop, progress
+
+if TYPE_CHECKING:
+    from ..pipeline import Scene
 
 
-def analyze(
-    names: Sequence[str], out: Path, settings: Settings, *, right: str | None = None, video: bool = False
-) -> int:
-    """Carries on past a bad source, and returns the exit status."""
-    if video and not settings.session.pictures:
-        raise EyelineError("--video would put pictures into a session of numbers only; export the video elsewhere")
-    failed, stems = False, dict[str, str]()
-    usable = []
-    for name in names:
-        try:
-            reader = reader_for(name, settings)
-        except EyelineError as error:
-            say(f"Error: {error}")
-            failed = True
-            continue
-        if (stem := reader.stem.casefold()) in stems:
-            raise EyelineError(
-                f"{stems[stem]} and {reader.name} would share {out / reader.stem}: give each its own --out"
-            )
-        stems[stem] = reader.name
-        usable.append(name)
-    with terminal() as stop:
-        for name in usable:
-            try:
-                _analyze(name, right, out, settings, stop, video=video)
-            except EyelineError as error:
-                say(f"Error: {error}")
-                failed = True
-            if stop.signal:
-                return 128 + stop.signal
-    return int(failed)
+@dataclass(frozen=True)
+class Task:
+    """`name` opens the source, and `title` is that without a password. `folder` is the session's."""
+
+    name: str
+    title: str
+    path: Path | None
+    folder: Path
+    settings: Settings
+    right: str | None
+    video: bool
+
+    def seen_from(self, home: Path) -> Task:
+        """The same task of files, for a process in another working folder."""
+        name, right = str(home / self.name), self.right and str(home / self.right)
+        return replace(
+            self,
+            name=name,
+            path=Path(name),
+            folder=home / self.folder,
+            right=right,
+            settings=rooted(self.settings, home),
+        )
 
 
-def _analyze(name: str, right: str | None, out: Path, settings: Settings, stop: Stop, *, video: bool) -> None:
-    settings = settings.of(*reader_for(name, settings).titles)
-    with open_source(name, settings, right=right) as source:
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    state: Literal["done", "done before", "stopped", "failed"]
+    messages: tuple[str, ...] = ()
+    summary: str = ""
+    figures: tuple[str, ...] = ()
+
+
+def analyze(task: Task, stop: Stop, counted: Callable[[], None] | None = None) -> Outcome:
+    """`counted` is called for each frame. Without it there is a progress bar."""
+    try:
+        done_before = task.folder.exists() and _finished(task)
+        messages = () if done_before else _measure(task, stop, counted)
+        if not task.folder.exists():
+            return Outcome(task.folder.name, "stopped", messages)
+        from ..session import Session, export
+        from .recording import ANNOTATED, finish
+        from .stored import write
+
+        summary = finish(task.folder)
+        with Session(task.folder) as session:
+            if task.video and not stop.signal and not (task.folder / ANNOTATED).exists():
+                if counted:
+                    export(session, "video", task.folder / ANNOTATED)
+                else:
+                    write([session], "video", task.folder / ANNOTATED)
+            looks = sum(episode.kind == "look" for episode in session.episodes())
+            figures = f"{session.frames:,}", f"{session.duration:.1f}", f"{len(session.people):,}", f"{looks:,}"
+            state = "done before" if done_before else "done" if session.manifest.complete else "stopped"
+        if done_before and not counted:
+            messages = (f"{task.folder} was finished before.",)
+        return Outcome(task.folder.name, state, messages, summary, figures)  # type: ignore[arg-type]
+    except EyelineError as error:
+        return Outcome(task.folder.name, "failed", (f"Error: {error}",))
+
+
+def _finished(task: Task) -> bool:
+    """Whether an earlier run did this very task. What one left half done is removed, if it is untouched."""
+    from ..session.resuming import Earlier, earlier
+
+    found = earlier(task.folder, task.path, task.settings)
+    if found is Earlier.ABANDONED:
+        shutil.rmtree(task.folder)
+    return found is Earlier.FINISHED
+
+
+def _measure(task: Task, stop: Stop, counted: Callable[[], None] | None) -> tuple[str, ...]:
+    with ExitStack() as stack:
+        source = stack.enter_context(open_source(task.name, task.settings, right=task.right))
         # Only now, so that a missing file or device is named at once.
         from ..pipeline import Pipeline
-        from ..session import Session, SessionWriter
-        from .outputs import deliver
-        from .recording import ANNOTATED, Recording, finish
+        from ..session import SessionWriter
+        from .outputs import deliver, scenes_of
+        from .recording import Recording
 
         stop.watch(source)
-        scenes = Pipeline(settings).run(source)
-        writer = SessionWriter(out / source.stem, source, settings)
-        bar = progress(iterable=scenes, desc=click.format_filename(source.stem), total=source.length, unit=" frames")
-        with logging_redirect_tqdm(), bar:
-            deliver(bar, [Recording(writer)], source)
-        if source.warning:
-            say(f"Warning: {source.warning}")
-        if not source.live and not source.exhausted:
-            say(f"Stopped before the end of {source.name}.")
-    if writer.frames:
-        click.echo(finish(writer.folder))
-        if video and not stop.signal:
-            with Session(writer.folder) as session:
-                write([session], "video", writer.folder / ANNOTATED)
+        scenes: Iterable[Scene] = scenes_of(Pipeline(task.settings), source)
+        if counted:
+            scenes = _counting(scenes, counted)
+        else:
+            stack.enter_context(logging_redirect_tqdm())
+            label = click.format_filename(source.stem)
+            scenes = stack.enter_context(progress(iterable=scenes, desc=label, total=source.length, unit=" frames"))
+        deliver(scenes, [Recording(SessionWriter(task.folder, source, task.settings))], source)
+    messages = [f"Warning: {source.warning}"] * bool(source.warning)
+    return *messages, *[f"Stopped before the end of {source.name}."] * (not source.live and not source.exhausted)
+
+
+def _counting(scenes: Iterable[Scene], counted: Callable[[], None]) -> Iterator[Scene]:
+    for scene in scenes:
+        counted()
+        yield scene

@@ -1,6 +1,7 @@
 """The commands. Each imports its work when it runs, so that `--help` is quick."""
 
 import logging
+import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -29,11 +30,6 @@ class Commands(click.Group):
             sys.exit(130)
 
 
-def _check_right(sources: tuple[str, ...], right: str | None) -> None:
-    if right is not None and len(sources) > 1:
-        raise click.UsageError("--right goes with one source, the left view")
-
-
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="eyeline")
 def main() -> None:
@@ -42,6 +38,7 @@ def main() -> None:
     A SOURCE is a camera number, a video, an image, a folder of images, a stream's URL, an RGB-D folder, `realsense`, a
     RealSense recording, `kinect`, or a recorded session.
     """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would spin on the cores that the stages need.
     logging.basicConfig(format="%(message)s")
 
 
@@ -64,43 +61,52 @@ def demo(out: Path | None, settings: Settings) -> None:
 @main.command()
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @click.option("--record", type=PATH, metavar="DIR", help="Store a new session inside this folder.")
-@click.option("--jsonl", is_flag=True, help="Print each scene as a line of JSON.")
+@click.option("--jsonl", is_flag=True, help="Print each scene and episode as a line of JSON.")
+@click.option("--lsl", is_flag=True, help="Offer scenes and episodes as Lab Streaming Layer streams.")
 @with_page
 @with_session
 @with_views
 @with_camera
 @configured
-def live(sources: tuple[str, ...], right: str | None, record: Path | None, jsonl: bool, settings: Settings) -> None:
-    """Watch a source in the browser; camera 0 by default."""
+def live(sources: tuple[str, ...], right: str | None, settings: Settings, **options: Any) -> None:
+    """Watch sources in the browser; camera 0 by default."""
     from ..capture.opening import open_source, reader_for
+    from ..config import EyelineError
+    from ..config.threads import cores, share_cores
 
-    _check_right(sources, right)
+    if right is not None and len(sources) > 1:
+        raise click.UsageError("--right goes with one source, the left view")
+    share_cores(max(cores(settings) // len(sources or "0"), 1))
     with ExitStack() as stack:
-        opened = [
-            stack.enter_context(
-                open_source(name, settings.of(*reader_for(name, settings).titles), right=right, paced=True)
-            )
-            for name in sources or "0"
-        ]
+        opened = []
+        for name in sources or "0":
+            try:
+                own = settings.of(*reader_for(name, settings).titles)
+                opened.append(stack.enter_context(open_source(name, own, right=right, paced=True)))
+            except EyelineError as error:
+                click.ClickException(str(error)).show()
+        if not opened:
+            sys.exit(1)
         from .live import live  # Only now, so that a missing device is named at once.
 
-        live(opened, settings, click.get_current_context().params["config"], record, jsonl=jsonl)
+        well = live(opened, settings, click.get_current_context().params["config"], **options)
+        sys.exit(int(not well or len(opened) < len(sources)))
 
 
 @main.command()
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="Gets a session for each source.")
 @click.option("--video", is_flag=True, help="Also write annotated.mp4 into each session.")
+@click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, whose workers see the same files.")
 @with_session
 @with_views
 @with_camera
 @configured
-def analyze(sources: tuple[str, ...], right: str | None, out: Path, video: bool, settings: Settings) -> None:
-    """Measure every frame, and say who looked at whom."""
-    from .analyze import analyze
+def analyze(sources: tuple[str, ...], out: Path, settings: Settings, **options: Any) -> None:
+    """Measure every frame, and say who looked at whom. A folder of videos stands for each of them."""
+    from .batch import analyze_all
 
-    _check_right(sources, right)
-    sys.exit(analyze(sources, out, settings, right=right, video=video))
+    sys.exit(analyze_all(sources, out, settings, **options))
 
 
 @main.command()

@@ -3,7 +3,7 @@
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
@@ -24,6 +24,12 @@ def say(message: str) -> None:
 def progress(**options: Any) -> tqdm:
     """A bar, which a log gets only every ten seconds."""
     return tqdm(mininterval=0.1 if sys.stderr.isatty() else 10, maxinterval=60, **options)
+
+
+def columns(rows: Sequence[Sequence[str]], texts: int = 1) -> list[str]:
+    """The lines of a table whose first columns are text, and whose others are numbers."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(f"{cell:{'<>'[i >= texts]}{widths[i]}}" for i, cell in enumerate(row)) for row in rows]
 
 
 def counted(number: int, one: str, many: str) -> str:

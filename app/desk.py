@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from ..capture import Source
-from ..config.files import LISTS, changed, plain_values, save_values
+from ..config.files import LISTS, changed, plain_values
 from ..config.places import Area
+from ..config.saving import save_values
 from ..pipeline import Pipeline
 from ..pipeline.places import distance_in
 from .console import say
@@ -53,7 +54,8 @@ class Desk:
     @action
     def place(self, targets: list[Any], ignore: list[Any]) -> str:
         settings = changed(self._pipeline.settings, {"targets": targets, "ignore": ignore})
-        path = self._file.save(plain_values(settings, LISTS), self._title)
+        mounting = ("camera.height", "camera.tilt") * any(target.room for target in settings.targets)
+        path = self._file.save(plain_values(settings, LISTS + mounting), self._title)
         self._pipeline.settings = settings
         return f"Saved in {path}"
 

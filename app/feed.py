@@ -14,6 +14,7 @@ from .outputs import Output
 from .server import shown_size
 
 HISTORY_S, RATE_S = 60.0, 2.0
+TILE_SIDE = 640
 
 
 class Feed(Output):
@@ -23,7 +24,7 @@ class Feed(Output):
     """
 
     def __init__(self, source: Source, more: Callable[[], dict[str, Any]] = dict) -> None:
-        self.name, self.ended = source.name, False
+        self.name, self.ended, self.fault = source.name, False, ""
         self.scene: Scene | None = None
         self.changed: Callable[[], object] = lambda: None
         self._source, self._more, self._lock = source, more, threading.Lock()
@@ -67,8 +68,9 @@ class Feed(Output):
                 "live": self._source.live,
                 "trouble": trouble,
                 "ended": self.ended,
+                "fault": self.fault,
                 **self._more(),
             }
 
     def picture(self, scene: Scene, layers: Collection[str], /) -> np.ndarray:
-        return draw(scene, layers, shown_size(scene.camera))
+        return draw(scene, layers, shown_size(scene.camera, TILE_SIDE if "tile" in layers else None))

@@ -2,23 +2,27 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import click
 
 from ..capture import Frame, Source, open_source
-from ..config import Settings
+from ..config import EyelineError, Settings
 from ..config.settings import CameraSettings, SessionSettings, StereoSettings
 from ..pipeline import Pipeline, draw
 from ..session import Session, SessionWriter
 from .console import say, terminal
 from .desk import Desk, SettingsFile
 from .feed import Feed
-from .outputs import JsonLines, Output, deliver
+from .lines import Lines
+from .lsl import Outlets
+from .messages import Listener, Messages
+from .outputs import Output, deliver, scenes_of
 from .recording import ANNOTATED, Recorder, Recording, finish, unused
 from .server import Server
 from .stored import write
@@ -30,42 +34,50 @@ BROWSER_WAIT_S, POLL_S = 8.0, 0.1
 
 
 def live(
-    sources: Sequence[Source], settings: Settings, config: Path | None, record: Path | None, *, jsonl: bool
-) -> None:
+    sources: Sequence[Source], settings: Settings, config: Path | None, *, record: Path | None, jsonl: bool, lsl: bool
+) -> bool:
+    """Returns whether nothing failed. A source that fails leaves the others running."""
     with ExitStack() as stack:
-        stop, file = stack.enter_context(terminal()), SettingsFile(config)
+        stop, file, lines = stack.enter_context(terminal()), SettingsFile(config), Lines()
         stop.watch(*sources)
-        pipelines, recorders, feeds, desks = list[Pipeline](), list[Recorder](), list[Feed](), list[Desk]()
-        for source in sources:
+        listeners: list[Listener] = [lines, *([Outlets(sources)] if lsl else [])]
+        runs, recorders, feeds, desks = [], list[Recorder](), list[Feed](), list[Desk]()
+        for number, source in enumerate(sources, 1):
             own = settings.of(*source.titles)
-            title = next((name for name in source.titles if name in settings.sources), None)
-            pipelines.append(Pipeline(own))
-            recorders.append(recorder := Recorder(source, own, record or SESSIONS))
-            feeds.append(Feed(source, recorder.state))
-            desks.append(
-                Desk(source, pipelines[-1], recorder, file, title or (source.titles[0] if sources[1:] else None))
+            titles = [name for name in source.titles if name in settings.sources] + [*source.titles] * (
+                len(sources) > 1
             )
+            pipeline, recorder = Pipeline(own), Recorder(source, own, record or SESSIONS)
+            recorders.append(recorder)
+            feeds.append(Feed(source, recorder.state))
+            desks.append(Desk(source, pipeline, recorder, file, next(iter(titles), None)))
+            outputs = [Messages(source, number, own.attention, listeners), recorder]
+            runs.append(partial(_follow, source, pipeline, feeds[-1], outputs))
             stack.callback(recorder.stop)
             if record is not None:
                 recorder.start()
-        _show(stack.enter_context(Server(feeds, settings, desks=desks)), sources)
+        if jsonl:
+            stack.enter_context(lines.printed(stop.now, lambda: stop.signal))
+        _show(stack.enter_context(Server(feeds, settings, desks=desks, lines=lines)), sources)
         with ThreadPoolExecutor(len(sources), "analysis") as pool:
-            runs = []
-            for index, source in enumerate(sources):
-                outputs: list[Output] = [feeds[index], recorders[index], *[JsonLines(source, index + 1)] * jsonl]
-                runs.append(pool.submit(deliver, pipelines[index].run(source), outputs, source))
-            while (state := wait(runs, POLL_S, FIRST_EXCEPTION)).not_done:  # Windows runs no handler in a long wait.
-                if any(run.exception() for run in state.done):
-                    stop.now()
-                    break
-        for run, source in zip(runs, sources, strict=True):
-            run.result()
-            if source.warning:
-                say(f"Warning: {source.warning}")
-    for folder in (folder for recorder in recorders for folder in recorder.sessions):
+            running = [pool.submit(run) for run in runs]
+            while wait(running, POLL_S).not_done:  # Windows runs no handler in a long wait.
+                pass
+    for folder in (recorder.last for recorder in recorders if recorder.last):
         click.echo(finish(folder), err=jsonl)
-    for failure in (recorder.failure for recorder in recorders if recorder.failure):
-        raise failure
+    return all(run.result() for run in running) and not any(recorder.failed for recorder in recorders)
+
+
+def _follow(source: Source, pipeline: Pipeline, feed: Feed, outputs: Sequence[Output]) -> bool:
+    try:
+        deliver(scenes_of(pipeline, source), [feed, *outputs], source)
+    except Exception as error:
+        feed.fault = str(error) if isinstance(error, EyelineError) else f"the work on {source.name} failed: {error!r}"
+        say(f"Error: {feed.fault}")
+        source.close()
+    if source.warning:
+        say(f"Warning: {source.warning}")
+    return not feed.fault
 
 
 def demo(out: Path | None, settings: Settings) -> None:

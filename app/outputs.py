@@ -1,17 +1,18 @@
 """Where scenes go. Outputs run on a thread of their own, so that they overlap decoding and analysis."""
 
-import json
-import os
 import queue
-import sys
-from collections.abc import Iterable, Sequence
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 
 from ..capture import Source
-from ..pipeline import Scene
+from ..config import EyelineError
+from ..pipeline import Pipeline, Scene
+from .console import say
 
-QUEUE_LENGTH, IDLE_S = 4, 0.25
+QUEUE_LENGTH, IDLE_S, MOST_FAILURES = 4, 0.25, 10
 
 
 class Output:
@@ -25,27 +26,25 @@ class Output:
         """No more will come."""
 
 
-class JsonLines(Output):
-    def __init__(self, source: Source, number: int) -> None:
-        self._source, self._head = source, {"source": number, "name": source.name}
-        self._down = False
-
-    def add(self, scene: Scene) -> None:
-        self._down = False
-        self._print({"type": "scene", **self._head, **scene.as_dict()})
-
-    def idle(self) -> None:
-        if (trouble := self._source.trouble) and not self._down:
-            self._down = True
-            self._print({"type": "down", **self._head, "reason": trouble})
-
-    def _print(self, line: dict[str, object]) -> None:
+def scenes_of(pipeline: Pipeline, source: Source) -> Iterator[Scene]:
+    """A stage that fails on a live source costs a gap, and ends the work only if it fails again and again."""
+    failures = 0
+    for frame in source:
         try:
-            sys.stdout.write(json.dumps(line, separators=(",", ":")) + "\n")
-            sys.stdout.flush()
-        except BrokenPipeError:  # The reader has had enough, as `head` does.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            self._source.stop()
+            scene = pipeline.process(replace(frame, after_gap=True) if failures else frame)
+        except EyelineError:
+            raise
+        except Exception as error:
+            failures += 1
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            fault = f"the analysis of {source.name} failed at frame {frame.number} in {place.name}, line {place.lineno}"
+            if failures == MOST_FAILURES or not source.live:
+                raise EyelineError(f"{fault}: {error!r}") from error
+            say(f"Warning: {fault}: {error!r}; starting anew")
+            pipeline.recover()
+        else:
+            failures = 0
+            yield scene
 
 
 def deliver(scenes: Iterable[Scene], outputs: Sequence[Output], source: Source) -> None:

@@ -1,7 +1,9 @@
 """Sessions as the commands write them, and what is said of one when it ends."""
 
+import math
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -13,11 +15,14 @@ from ..capture import Source
 from ..config import EyelineError, Settings
 from ..pipeline import Scene
 from ..session import Session, SessionWriter
+from ..session.format import EDITS
+from ..session.pruning import pruned, size_of
 from .console import counted, say
 from .outputs import Output
 from .summary import summary
 
 ANNOTATED, MOST_SHOWN_NOTES = "annotated.mp4", 50
+CHECK_S, PARTS_OF_A_CAP = 2.0, 8
 
 
 def unused(wanted: Path, suffix: str = "") -> Path:
@@ -29,7 +34,12 @@ def unused(wanted: Path, suffix: str = "") -> Path:
 def finish(folder: Path) -> str:
     """Join the tracks of a session that has just ended, if its settings ask for that, and sum it up."""
     with Session(folder) as session:
-        if (count := session.settings.session.participants) and session.people:
+        if (
+            (count := session.settings.session.participants)
+            and session.people
+            and session.manifest.complete
+            and not (folder / EDITS).exists()
+        ):
             session.edit("participants", count=count)
         return summary(session)
 
@@ -51,45 +61,31 @@ class Recording(Output):
 
 
 class Recorder(Output):
-    """Sessions inside `home` that any thread may start and stop. A failure stops the recording alone, and is kept."""
+    """Sessions inside `home` that any thread may start and stop. A failure stops the recording alone.
+
+    A long recording goes on in new sessions. `last` is the newest whole one; those before it are summed up as they end.
+    """
 
     def __init__(self, source: Source, settings: Settings, home: Path) -> None:
-        self.failure: EyelineError | None = None
-        self.sessions: list[Path] = []
+        self.failed = False
+        self.last: Path | None = None
         self._source, self._settings, self._home = source, settings, home
         self._writer: SessionWriter | None = None
+        self._ending: SessionWriter | None = None
         self._notes: list[tuple[float, str]] = []
-        self._lock, self._closed, self._news = threading.RLock(), False, ""
+        self._lock, self._closed, self._news, self._checked = threading.RLock(), False, "", 0.0
 
     def start(self) -> None:
         with self._lock:
             if self._closed:
                 raise EyelineError(f"{self._source.name} has ended")
-            if not self._writer:
-                folder = unused(self._home / f"{self._source.stem}-{datetime.now():%Y-%m-%d-%H%M%S}")
-                self._writer, self._news = SessionWriter(folder, self._source, self._settings, video=True), ""
-                say(f"Recording to {folder}")
+            self._writer, self._news = self._writer or self._new(), ""
 
     def stop(self, failure: EyelineError | None = None, *, failed: bool = False) -> None:
         with self._lock:
-            if not (writer := self._writer):
-                return
-            self._writer = None
-            try:
-                writer.close(failed=failed or failure is not None)
-            except EyelineError as error:
-                failure = failure or error
-            shown = click.format_filename(writer.folder)
-            self._news = f"Saved in {shown}. Open it with eyeline review." if writer.frames else ""
-            if failure:
-                kept = f"; what came before is in {shown}" if writer.frames else ""
-                self.failure = EyelineError(f"the recording has stopped: {failure}{kept}")
-                say(news := f"T{str(self.failure)[1:]}")
-                self._news = news
-            elif writer.frames:
-                self.sessions.append(writer.folder)
-            if writer.skipped:
-                say(f"Warning: {shown} lacks {counted(writer.skipped, 'picture', 'pictures')}: encoding was too slow")
+            writers, self._ending, self._writer = (self._ending, self._writer), None, None
+            for writer in filter(None, writers):
+                self._close(writer, failure, failed=failed)
 
     def note(self, text: str, time: float | None) -> None:
         """At that time of the source, or now."""
@@ -105,20 +101,74 @@ class Recorder(Output):
         return {"recording": writer and {"seconds": writer.now()}, "news": self._news, "notes": self._notes}
 
     def add(self, scene: Scene) -> None:
-        self._try(lambda writer: writer.add(scene))
+        with self._writing() as writer:
+            if not writer:
+                return
+            writer.add(scene)
+            if ending := self._ending:  # It takes the scenes of frames that came before the new session began.
+                if not writer.frames:
+                    ending.add(scene)
+                    return
+                self._ending = None
+                self._close(ending)
+                self._news = ""
+            if writer.seconds >= self._checked + CHECK_S or writer.seconds >= 3600 * self._settings.session.hours:
+                self._checked = writer.seconds
+                self._tend(writer)
 
     def idle(self) -> None:
-        self._try(SessionWriter.flush)
+        with self._writing() as writer:
+            if writer:
+                writer.flush()
 
     def close(self, *, failed: bool) -> None:
         with self._lock:
             self._closed = True
             self.stop(failed=failed)
 
-    def _try(self, step: Callable[[SessionWriter], None]) -> None:
+    def _new(self) -> SessionWriter:
+        folder = unused(self._home / f"{self._source.stem}-{datetime.now():%Y-%m-%d-%H%M%S}")
+        writer, self._checked = SessionWriter(folder, self._source, self._settings, video=True), 0.0
+        say(f"Recording to {folder}")
+        return writer
+
+    def _tend(self, writer: SessionWriter) -> None:
+        limits, cap = self._settings.session, (self._settings.session.cap or math.inf) * 1e9
+        if writer.seconds >= 3600 * limits.hours or (limits.cap and size_of(writer.folder) > cap / PARTS_OF_A_CAP):
+            self._ending, self._writer = writer, self._new()
+        for folder in pruned(self._home, self._source, cap, writer.folder) if limits.cap else ():
+            self.last = None if folder == self.last else self.last
+            say(f"Deleted {folder}, to stay under session.cap")
+
+    def _close(self, writer: SessionWriter, failure: EyelineError | None = None, *, failed: bool = False) -> None:
+        try:
+            writer.close(failed=failed or failure is not None)
+        except EyelineError as error:
+            failure = failure or error
+        shown = click.format_filename(writer.folder)
+        self._news = f"Saved in {shown}. Open it with eyeline review." if writer.frames else ""
+        if failure:
+            kept = f"; what came before is in {shown}" if writer.frames else ""
+            self.failed, self._news = True, f"The recording has stopped: {failure}{kept}"
+            say(f"Error: {self._news}")
+        elif writer.frames:
+            if self.last:
+                threading.Thread(target=_sum_up, args=[self.last], name="summary").start()
+            self.last = writer.folder
+        if writer.skipped:
+            say(f"Warning: {shown} lacks {counted(writer.skipped, 'picture', 'pictures')}: encoding was too slow")
+
+    @contextmanager
+    def _writing(self) -> Iterator[SessionWriter | None]:
         with self._lock:
             try:
-                if self._writer:
-                    step(self._writer)
+                yield self._writer
             except EyelineError as error:
                 self.stop(error)
+
+
+def _sum_up(folder: Path) -> None:
+    try:
+        say(finish(folder))
+    except EyelineError as error:
+        say(f"Warning: {error}")

@@ -33,7 +33,7 @@ POLL_S, BLANK = 0.1, 24
 def review(session: Session, settings: Settings) -> None:
     session.moment_at(0)  # A session with no frame is refused here.
     with terminal() as stop, closing(Review(session)) as desk:
-        shown = settings.model_copy(update={"overlay": session.settings.overlay})
+        shown = settings.model_copy(update={"overlay": session.settings.overlay, "suit": session.settings.suit})
         with Server([], shown, desks=[desk], about=desk.about(), downloads=desk.downloads) as server:
             server.announce("The session")
             while not stop.signal:

@@ -16,7 +16,7 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 from urllib.parse import quote
 
 import cv2
@@ -29,6 +29,9 @@ from ..config import LAYERS, EyelineError, Settings
 from ..config.palette import PALETTE
 from ..config.section import fault_in
 from .console import say
+
+if TYPE_CHECKING:
+    from .lines import Lines
 
 PAGE = Path(__file__).parent / "page"
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -51,10 +54,10 @@ def action[Method: Callable[..., Any]](method: Method) -> Method:
     return checked
 
 
-def shown_size(camera: Camera) -> tuple[int, int]:
+def shown_size(camera: Camera, longer_side: int | None = None) -> tuple[int, int]:
     """Small frames are enlarged before they are drawn on, so that lines and text stay sharp."""
     side = max(camera.width, camera.height)
-    zoom = min(max(side, SMALLEST_SIDE), LARGEST_SIDE) / side
+    zoom = (longer_side or min(max(side, SMALLEST_SIDE), LARGEST_SIDE)) / side
     return max(round(camera.width * zoom), 1), max(round(camera.height * zoom), 1)
 
 
@@ -83,6 +86,7 @@ class Server:
     """Serves the page `home` inside `with`, on a thread of its own. `visited` is set when a page has connected.
 
     `desks` have each source's actions, `about` is more for the page to start with, and `downloads` are files by key.
+    `lines` are offered to other programs.
     """
 
     def __init__(
@@ -94,12 +98,14 @@ class Server:
         desks: Sequence[object] = (),
         about: Mapping[str, Any] | None = None,
         downloads: Mapping[str, Path] | None = None,
+        lines: Lines | None = None,
     ) -> None:
         self.url, self.visited = "", threading.Event()
         self._feeds, self._settings, self._token = feeds, settings, settings.page.token or secrets.token_urlsafe(18)
         self._files = {path.name: path.read_bytes() for path in PAGE.iterdir() if path.suffix in TYPES}
         self._home, self._desks, self._about = home, desks, about or {}
         self._downloads = {} if downloads is None else downloads
+        self._lines, self._readers, self._leaving = lines, set[asyncio.Event](), False
         self._viewers: dict[web.WebSocketResponse, asyncio.Event] = {}
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="page", daemon=True)
@@ -108,6 +114,7 @@ class Server:
         app.router.add_get("/{token}/setup.json", self._setup)
         app.router.add_get("/{token}/feed/{source:[1-9][0-9]{0,3}}", self._feed)
         app.router.add_post("/{token}/do/{source:[1-9][0-9]{0,3}}/{action:[a-z]+}", self._act)
+        app.router.add_get("/{token}/stream", self._stream)
         app.router.add_get("/{token}/download/{key}", self._download)
         app.router.add_get("/{token}/{name:[a-z.]*}", self._file)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=GOODBYE_S)
@@ -148,8 +155,11 @@ class Server:
 
     async def _leave(self) -> None:
         """Viewers get a moment to fetch the last scene."""
+        self._leaving = True
+        for arrived in self._readers:
+            arrived.set()
         for _ in range(20):
-            if self._viewers:
+            if self._viewers or self._readers:
                 await asyncio.sleep(GOODBYE_S / 20)
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*(socket.close() for socket in self._viewers)), GOODBYE_S)
@@ -183,6 +193,8 @@ class Server:
 
     async def _setup(self, _: web.Request) -> web.Response:
         layers = {layer: layer in self._settings.overlay.layers for layer in LAYERS}
+        if not self._settings.suit.model:
+            del layers["suit"]
         setup = {"sources": [feed.name for feed in self._feeds], "layers": layers, "palette": PALETTE}
         return web.json_response({**setup, "tools": bool(self._desks), **self._about}, headers=HEADERS)
 
@@ -200,6 +212,29 @@ class Server:
         except (EyelineError, ValidationError) as error:
             words = fault_in(error) if isinstance(error, ValidationError) else str(error)
             return web.json_response({"error": words}, status=400, headers=HEADERS)
+
+    async def _stream(self, request: web.Request) -> web.StreamResponse:
+        if not self._lines:
+            raise web.HTTPNotFound
+        response, arrived = (
+            web.StreamResponse(headers=HEADERS | {"Content-Type": "application/x-ndjson"}),
+            asyncio.Event(),
+        )
+        self._readers.add(arrived)
+        try:
+            with (
+                suppress(ConnectionError),
+                self._lines.reading(lambda: self._loop.call_soon_threadsafe(arrived.set)) as backlog,
+            ):
+                await response.prepare(request)
+                last = False
+                while not last and await arrived.wait():
+                    arrived.clear()
+                    last = self._leaving
+                    await response.write(backlog.take())
+        finally:
+            self._readers.remove(arrived)
+        return response
 
     async def _download(self, request: web.Request) -> web.FileResponse:
         if not (path := self._downloads.get(request.match_info["key"])):

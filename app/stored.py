@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from ..config import Settings
     from ..session import Session
 
-FORMAT_NAMES = "csv (the default), events, totals, notes, elan, boris, video, mot, masks, coco, dataset or settings"
+FORMAT_NAMES = (
+    "csv (the default), events, totals, notes, elan, boris, video, mot, masks, coco, dataset, segments, settings"
+)
 with_source = click.option(
     "--source", type=PATH, metavar="PATH", help="Where the analysed video is now, if it has moved."
 )
@@ -62,6 +64,8 @@ def review(session: Path, source: Path | None, settings: Settings) -> None:
     """Play a session in the browser, and mend it."""
     from .review import review
 
+    if settings.targets or settings.ignore:
+        click.echo("Note: the file's targets are not used here; `eyeline rescore` gives them to a session.", err=True)
     with opened([session], source) as sessions:
         review(sessions[0], settings)
 
@@ -95,18 +99,17 @@ def report(session: Path, out: Path | None) -> None:
 @with_participants
 def rescore(sessions: tuple[Path, ...], config: Path | None, **flags: Any) -> None:
     """Score sessions again with other targets or settings, without the video."""
-    from ..config import load_settings
-    from ..config.files import read_values
+    from ..config.files import changed, read_values
     from ..session.edits import SCORING
     from .summary import summary
 
     overrides, (common, own) = overrides_in(flags), read_values(config)
-    load_settings(config, overrides if config else {})
     count = overrides.pop("session.participants", None)
     with opened(sessions) as found:
         for session in found:
             names = session.manifest.source, Path(session.manifest.source).stem, session.folder.resolve().name
             given = common | next((own[name] for name in names if name in own), {})
+            changed(session.settings, given | overrides)  # A wrong setting is named, even one that is not used.
             if values := {name: value for name, value in given.items() if name in SCORING} | overrides:
                 session.edit("settings", values=values)
             if (wanted := count or given.get("session.participants")) and session.people:

@@ -7,7 +7,7 @@ from ..pipeline.attention import Target
 from ..session import Session
 from ..session.agreement import Agreement
 from ..session.totals import clock, totals
-from .console import counted
+from .console import columns, counted
 
 MOST_LINES, MOST_DIFFERENCES = 40, 10
 
@@ -25,9 +25,8 @@ def phrase(session: Session, kind: str, person: int, target: Target) -> str:
 def summary(session: Session) -> str:
     sums = totals(episode for episode in session.episodes() if episode.kind != "joint")
     longest = set(sorted(sums, key=lambda key: -sums[key].seconds)[:MOST_LINES])
-    frames = session.store.query("SELECT count(*) FROM frames")[0][0]
     facts = [
-        counted(frames, "frame", "frames"),
+        counted(session.frames, "frame", "frames"),
         f"{session.duration:.1f} s",
         counted(len(session.people), "person", "people"),
     ]
@@ -51,12 +50,11 @@ def agreement_text(session: Session, found: Agreement) -> str:
         time = shown(f.kappa, ".3f"), shown(f.agreed, ".1%"), shown(f.unsure, ".1%")
         looks = str(f.coded_looks), str(f.found_looks), shown(f.precision, ".2f"), shown(f.recall, ".2f")
         rows.append([name, *time, *looks, shown(f.onset_error, ".3f"), shown(f.onset_bias, "+.3f")])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         f"From {clock(found.start)} to {clock(found.end)}. Coded and found count looks; onsets are in seconds.",
         "",
     ]
-    lines += ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=True)]) for row in rows]
+    lines += columns(rows)
     if longest := sorted(found.differences, key=lambda d: d.start - d.end)[:MOST_DIFFERENCES]:
         lines += ["", f"The longest {len(longest)} of {counted(len(found.differences), 'difference', 'differences')}:"]
     for d in sorted(longest, key=lambda d: d.start):

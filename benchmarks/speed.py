@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-from eyeline.app.analyze import analyze
+from eyeline.app.batch import analyze_all
 from eyeline.capture import Frame, open_source
 from eyeline.config import Settings, load_settings
 from eyeline.pipeline import Pipeline
@@ -45,7 +45,7 @@ def in_python(video: Path, _: Path) -> None:
 
 
 def analyzed(video: Path, out: Path) -> None:
-    if analyze([str(video)], out, Settings(), video=False):
+    if analyze_all([str(video)], out, Settings(), video=False):
         raise RuntimeError(f"analyze failed on {video}")
 
 

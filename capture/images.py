@@ -28,9 +28,9 @@ def read_image(path: str | os.PathLike[str], flags: int = cv2.IMREAD_COLOR) -> n
     return image
 
 
-def images_in(folder: Path) -> list[Path]:
+def images_in(folder: Path, suffixes: frozenset[str] = SUFFIXES) -> list[Path]:
     """A folder's images, with frame2 before frame10."""
-    found = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
+    found = [path for path in folder.iterdir() if path.suffix.lower() in suffixes and not path.name.startswith(".")]
     return natsorted(found, alg=ns.PATH | ns.IGNORECASE)
 
 

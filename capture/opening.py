@@ -6,16 +6,21 @@ from pathlib import Path
 
 from ..config import EyelineError, Settings
 from .geometry import Geometry
-from .images import SUFFIXES, Images
+from .images import SUFFIXES, Images, images_in
 from .reader import Reader
 from .recorded import DATABASE, MANIFEST, Recorded
-from .sensors import depth_reader
+from .sensors import RECORDINGS, depth_reader
 from .source import Source
 from .stereo import Paired, SideBySide
+from .tum import COLOUR_LIST
 from .video import VideoFile, VideoStream
 from .webcam import Webcam
 
 type SourceName = int | str | os.PathLike[str]
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".avi", ".dv", ".flv", ".h264", ".m2ts", ".m4v", ".mkv", ".mod", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"}
+    | {".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", *RECORDINGS}
+)
 SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "srt", "tcp", "udp")
 
 
@@ -36,13 +41,24 @@ def views_of(source: SourceName, right: SourceName | None, settings: Settings) -
     """The reader, not yet opened, for one view or both."""
     reader = reader_for(source, settings)
     if right is None:
-        return SideBySide(reader) if settings.stereo.side_by_side else reader
+        return SideBySide(reader) if settings.stereo.side_by_side and not isinstance(reader, Recorded) else reader
     if settings.stereo.side_by_side:
         raise EyelineError("give either --right or --side-by-side, not both")
     other = reader_for(right, settings)
     if str(source) == str(right) or (reader.path and other.path and reader.path.samefile(other.path)):
         raise EyelineError(f"{reader.name} is given as both views; if it holds both, use --side-by-side")
     return Paired(reader, other)
+
+
+def videos_in(folder: Path) -> list[Path]:
+    """A folder's videos, unless it is one source itself: a session, an RGB-D folder, or ten times as many images."""
+    try:
+        if not folder.is_dir() or any((folder / name).exists() for name in (DATABASE, COLOUR_LIST)):
+            return []
+        videos = images_in(folder, VIDEO_SUFFIXES)
+        return videos if len(images_in(folder)) <= 10 * len(videos) else []
+    except OSError, ValueError:  # Opening it as a source names the fault.
+        return []
 
 
 def reader_for(source: SourceName, settings: Settings) -> Reader:

@@ -15,7 +15,7 @@ from .frame import Frame
 from .geometry import Geometry
 from .reader import Reader
 
-QUEUE_LENGTH = 4
+QUEUE_LENGTH, UNHURRIED_FRAMES = 4, 3
 POLL_S, CLOSE_WAIT_S = 0.1, 1.0
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 8.0
 SILENCE_S = 2.0
@@ -40,7 +40,7 @@ class Source:
         """The last frame that was read."""
         self.listeners: list[Callable[[Frame], None]] = []
         """Each is given every frame on the reading thread, also those that are then dropped."""
-        self._clock = Clock()
+        self._clock, self._done = Clock(), 0
         self._reader, self._geometry, self._paced = reader, geometry, paced and not reader.live
         self._frames: deque[Frame] = deque()
         self._changed = threading.Condition()
@@ -113,6 +113,7 @@ class Source:
                 frame = self._frames.popleft()
                 self._changed.notify_all()
             yield frame
+            self._done += 1
 
     def stop(self) -> None:
         """End the iteration soon. It takes no lock, so a signal handler or another thread may call it."""
@@ -159,6 +160,10 @@ class Source:
                     passed, arrived, number = now - arrived, now, number + 1
                     at = clock.tick(picture.stamp, passed if reader.live else 1 / reader.fps, live=reader.live)
                     started = now if number == 1 else started
+                    if self._paced and number <= UNHURRIED_FRAMES:  # The first take long, as kernels are loaded.
+                        while self._done < number - 1 and not self._stopping:
+                            time.sleep(POLL_S / 20)
+                        started = max(started, (now := time.monotonic()) - at)
                     if self._paced:
                         self._sleep(started + at - now)
                     after_gap = number > 1 and reader.live and bool(self.trouble or passed > SILENCE_S + 1 / reader.fps)

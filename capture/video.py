@@ -13,6 +13,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from ..config import EyelineError
+from ..config.threads import threads
 from .reader import SAME_TIME_S, Picture, Reader
 
 UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")  # FFmpeg makes their stamps up, at 25 a second.
@@ -59,6 +60,7 @@ class VideoFile(Reader):
         self._stream = stream = streams[0]
         self.live = self.live or (self.path is None and not container.duration)
         stream.cctx.thread_type = "SLICE"  # Frame threads would hold pictures back, and compete with the analysis.
+        stream.cctx.thread_count = threads()
         rate = float(stream.average_rate or stream.guessed_rate or 0)
         self.fps = rate if 0 < rate < 1000 else self.fps
         if not self.live:

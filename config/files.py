@@ -2,7 +2,6 @@
 
 import difflib
 import os
-import shutil
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -58,6 +57,12 @@ def changed(settings: Settings, values: Mapping[str, Any]) -> Settings:
         raise EyelineError(fault_in(error, 2)) from None
 
 
+def rooted(settings: Settings, home: Path) -> Settings:
+    """The settings with their paths counted from that folder."""
+    values = {name: value for name, value in plain_values(settings, tuple(PATHS)).items() if value}
+    return changed(settings, _rooted(values, home))
+
+
 def plain_values(settings: Settings, names: tuple[str, ...]) -> dict[str, Any]:
     """Those settings as numbers, text, lists and dictionaries."""
     whole = settings.model_dump(mode="json") | settings.model_dump(mode="json", include={*LISTS}, exclude_defaults=True)
@@ -71,43 +76,16 @@ def read_values(file: str | os.PathLike[str] | None) -> tuple[dict[str, Any], di
         return {}, {}
     path = Path(file)
     try:
-        tables = tomllib.loads(_text(path))
+        tables = tomllib.loads(settings_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise EyelineError(f"{path} is not valid TOML: {error}") from None
-    sources = tables.pop(_spelled(tables, SOURCES), {})
+    sources = tables.pop(spelled(tables, SOURCES), {})
     if not isinstance(sources, dict) or not all(isinstance(own, dict) for own in sources.values()):
         raise EyelineError(f'in {path}, write a source\'s own settings under a title such as [sources."0".camera]')
     return _dotted(tables, path), {name: _dotted(own, path) for name, own in sources.items()}
 
 
-def save_values(path: Path, values: Mapping[str, Any], source: str | None = None) -> None:
-    """Set these in a file, for one source or for all. What else it holds stays, comments included."""
-    import tomlkit
-
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        document = tomlkit.parse(_text(path) if path.exists() else "")
-        for name, value in values.items():
-            *titles, key = name.split(".")
-            table: Any = document
-            for title in ([SOURCES, source] if source else []) + titles:
-                table = table.setdefault(_spelled(table, title), tomlkit.table(title in (SOURCES, source)))
-            table.pop(_spelled(table, key), None)
-            if value is not None and (source or value != []):
-                table[key] = value
-        draft.touch()
-        if path.exists():
-            shutil.copymode(path, draft)  # It may hold the page's token.
-        draft.write_text(document.as_string(), "utf-8")
-        draft.replace(path)
-    except tomlkit.exceptions.TOMLKitError as error:
-        raise EyelineError(f"{path} is not valid TOML: {error}") from None
-    except OSError as error:
-        raise EyelineError(f"cannot write {path}: {error.strerror}") from None
-
-
-def _text(path: Path) -> str:
+def settings_text(path: Path) -> str:
     try:
         if path.stat().st_size > LARGEST_FILE_BYTES:
             raise EyelineError(f"{path} is over 1 MB, too large for a settings file")
@@ -118,7 +96,7 @@ def _text(path: Path) -> str:
         raise EyelineError(f"{path} is not UTF-8 text; save it with that encoding") from None
 
 
-def _spelled(table: Mapping[str, Any], key: str) -> str:
+def spelled(table: Mapping[str, Any], key: str) -> str:
     """The key in the letter case that the table has it in."""
     return next((other for other in table if other.lower() == key), key)
 
@@ -134,9 +112,13 @@ def _dotted(tables: Mapping[str, Any], file: Path) -> dict[str, Any]:
             if name.lower() in values:
                 raise EyelineError(f"{file} sets {name.lower()} twice")
             values[name.lower()] = value
+    return _rooted(values, file.parent)
+
+
+def _rooted(values: dict[str, Any], home: Path) -> dict[str, Any]:
     for name in values.keys() & PATHS:
         if isinstance(values[name], str):
-            values[name] = file.parent / values[name]
+            values[name] = home / values[name]
         elif isinstance(values[name], list):
-            values[name] = [file.parent / str(each) for each in values[name]]
+            values[name] = [home / str(each) for each in values[name]]
     return values

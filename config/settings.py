@@ -96,6 +96,12 @@ class OverlaySettings(Section):
 class SessionSettings(Section):
     pictures: bool = True
     participants: int | None = Field(default=None, ge=1, le=100)
+    hours: float = Field(default=12, gt=0, le=24 * 31)
+    cap: float | None = Field(default=None, gt=0)
+
+
+class RunSettings(Section):
+    cores: int | None = Field(default=None, ge=1, le=1024)
 
 
 class PageSettings(Section):
@@ -120,6 +126,7 @@ class Settings(Section):
     suit: SuitSettings = SuitSettings()
     overlay: OverlaySettings = OverlaySettings()
     session: SessionSettings = SessionSettings()
+    run: RunSettings = RunSettings()
     page: PageSettings = PageSettings()
     targets: tuple[NamedTarget, ...] = Field(default=(), max_length=MOST_PLACES)
     ignore: tuple[Region, ...] = Field(default=(), max_length=MOST_PLACES)

@@ -1,6 +1,7 @@
 """From each moment's targets to episodes: looks, mutual looks and joint attention."""
 
-from collections import defaultdict
+import math
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -10,6 +11,7 @@ from ..config.places import CAMERA, ELSEWHERE, UNKNOWN
 from ..config.settings import AttentionSettings
 from .attention import Target
 
+LONGEST_STEP_S = 0.5  # A last frame lasts as long as the one before it, unless that was held up.
 SLACK_S = 1e-3  # Containers round their times.
 
 
@@ -59,7 +61,7 @@ class Looks:
             for run in (run for runs in self._runs.values() for run in runs.values()):
                 run.end = min(run.end, down_by(self._time, time))
             ended = self.close()
-        self._step = self._step if self._time is None else time - self._time
+        self._step = self._step if self._time is None else min(time - self._time, LONGEST_STEP_S)
         self._time, longest_gap = time, self._settings.longest_gap
         for person, runs in list(self._runs.items()):
             for target, run in sorted(runs.items(), key=_ending) if len(runs) > 1 else list(runs.items()):
@@ -98,6 +100,33 @@ class Looks:
         for other in others.values():
             other.start = max(other.start, run.end)
         return [Episode("look", person, target, run.start, run.end)]
+
+
+class Endings:
+    """Gives each episode of a running source once, as soon as nothing can change it any more."""
+
+    def __init__(self, settings: AttentionSettings) -> None:
+        self._looks, self._ended = Looks(settings), list[Episode]()
+        self._wait = settings.shortest_look + 2 * settings.longest_gap
+        self._given, self._times = -math.inf, deque[float](maxlen=4)
+
+    def add(self, time: float, targets: Mapping[int, Target], *, after_gap: bool = False) -> list[Episode]:
+        self._ended += self._looks.add(time, targets, after_gap=after_gap)
+        self._times.append(time)
+        return self._up_to(time if after_gap else self._times[0] - self._wait)
+
+    def close(self) -> list[Episode]:
+        self._ended += self._looks.close()
+        return self._up_to(max((look.end for look in self._ended), default=self._given))
+
+    def _up_to(self, limit: float) -> list[Episode]:
+        if not any(self._given < look.end <= limit for look in self._ended):  # Shared episodes end where a look does.
+            return []
+        episodes = with_shared(self._ended + self._looks.ongoing())
+        final = [episode for episode in episodes if self._given < episode.end <= limit]
+        needed = min((e.start for e in episodes if e.kind != "look" and e.end > limit), default=limit)
+        self._given, self._ended = limit, [look for look in self._ended if look.end > min(needed, limit)]
+        return final
 
 
 def with_shared(looks: Iterable[Episode]) -> list[Episode]:

@@ -30,7 +30,7 @@ class Pipeline:
         self._looks, self._floor = Looks(self.settings.attention), FloorFinder(self.settings)
         self._locate, self._time = Locator(self.settings.head.height), -float("inf")
         self._stages: Stages | None = None
-        self._describe = Describer()
+        self._describe, self._broken = Describer(), False
         self._suit = SuitLabeller(self.settings.suit.model) if self.settings.suit.model else None
 
     def run(self, source: Iterable[Frame]) -> Iterator[Scene]:
@@ -38,14 +38,19 @@ class Pipeline:
         self._start()
         return map(self.process, source)
 
+    def recover(self) -> None:
+        """After `process` has failed: forget the tracks and the background, but give no id twice."""
+        self._broken = True
+
     def process(self, frame: Frame) -> Scene:
         """The scene of the next frame, which must be later than the last."""
         if not frame.time > self._time:
             raise EyelineError(f"frame times must rise, but {frame.time} follows {self._time}; use a new Pipeline")
         passed, self._time, size = frame.time - self._time, frame.time, frame.image.shape[1::-1]
-        if self._stages is None or self._stages.frame_size != size:
+        if self._stages is None or self._broken or self._stages.frame_size != size:
             first_id = self._stages.tracker.next_id if self._stages else 1
             self._stages = Stages(size, self.settings, None if self._stages else self._empty_room, first_id)
+        self._broken = False
         tracks, owners = self._stages.step(frame, passed)
         locations = self._locate(frame, tracks, owners)
         tracks = [track for track in tracks if not track.distance.no_person]

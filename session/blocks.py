@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..config.places import UNKNOWN
+from ..pipeline import Episode
 from ..pipeline.attention import COLUMNS, Chooser, target_names
 from ..pipeline.places import ignored
 from .format import FRAME_COLUMNS
@@ -53,9 +54,9 @@ class Block:
         with self.store.reading():
             return np.array(self.rows(columns), float).reshape(-1, len(columns))
 
-    def correct(self, plan: Plan) -> None:
+    def correct(self, corrections: Sequence[Episode]) -> None:
         ids, times = self.ids, self.times[self.at[self.kept]] + EARLY_S
-        for fix in plan.corrections:
+        for fix in corrections:
             first, last = np.searchsorted(times, (fix.start, fix.end))
             own = first + np.flatnonzero(ids[first:last] == fix.person)
             self.targets[own], self.chances[own] = fix.target, None

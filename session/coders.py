@@ -20,7 +20,11 @@ HEADS = {  # What a column may be called, the likeliest first.
     "start": ("start", "begin", "onset", "from"),
     "end": ("end", "stop", "offset", "to"),
     "kind": ("kind", "code", "behavior", "behaviour"),
+    "session": ("session", "observation id", "video", "file"),
+    "coder": ("coder", "rater", "observer", "annotator"),
 }
+NEEDED = ("person", "target", "start", "end")
+LOOKING = re.compile(r"(?i)(look|gaz|attent|attend|head|$)")
 DERIVED = ("mutual", "joint", "note", "notes", "marker", "down", "downtime")
 TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?([\d.,]+(?:e[+-]?\d+)?) ?(s|sec|ms)?", re.IGNORECASE)
 
@@ -35,11 +39,12 @@ class Coded(NamedTuple):
     place: str
 
 
-def read_coded(path: Path) -> list[Coded]:
+def read_coded(path: Path, session: str) -> list[Coded]:
+    """Of a table with several sessions, the rows of the one with that name."""
     try:
         if path.stat().st_size > LARGEST_BYTES:
             raise EyelineError(f"{path} is over 50 MB, too large for a coder's file")
-        rows = list(_tiers(path) if path.suffix.lower() == ".eaf" else _table(path.read_text("utf-8-sig")))
+        rows = list(_tiers(path) if path.suffix.lower() == ".eaf" else _table(path.read_text("utf-8-sig"), session))
     except OSError as error:
         raise EyelineError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -66,22 +71,39 @@ def _tiers(path: Path) -> Iterator[Coded]:
                 yield Coded(tier, value or "", start / 1000, end / 1000, f"the tier {tier!r} at {start / 1000:g} s")
 
 
-def _table(text: str) -> Iterator[Coded]:
+def _table(text: str, session: str) -> Iterator[Coded]:
     delimiter, title_rows, header, columns = _header(text)
-    reader, marks = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), dict[str, str]()
+    reader, rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), []
     for row in islice(reader, title_rows + 1, None):
         cells = {name: row[index].strip() if index < len(row) else "" for name, index in columns.items()}
-        place = f"line {reader.line_num}"
-        if not (cells["start"] or cells["end"]) or row == header or cells.get("kind", "").casefold() in DERIVED:
-            continue
-        if any(cell.strip() for cell in row[len(header) :]):
-            raise ValueError(f"{place} has more cells than the header; is a comma in a number or a name unquoted?")
+        cells["place"] = f"line {reader.line_num}"
+        if (cells["start"] or cells["end"]) and row != header and cells.get("kind", "").casefold() not in DERIVED:
+            if any(cell.strip() for cell in row[len(header) :]):
+                raise ValueError(f"{cells['place']} has more cells than the header; is a comma in it unquoted?")
+            rows.append(cells)
+    marks: dict[str, str] = {}
+    for cells in _looks_among(rows, session):
+        place = cells["place"]
         if not cells["person"]:
             raise ValueError(f"{place} names no person")
         start, end = (_seconds(cells[name], header[columns[name]], place, marks) for name in ("start", "end"))
         if end < start:
             raise ValueError(f"{place} ends at {end:g} s, before its start at {start:g} s")
         yield Coded(cells["person"], cells["target"], start, end, place)
+
+
+def _looks_among(rows: list[dict[str, str]], session: str) -> list[dict[str, str]]:
+    """One coder's rows of one session, without those of other behaviour."""
+    rows = [row for row in rows if session in (row.get("session"), Path(row.get("session", "")).stem)] or rows
+    for column in ("session", "coder"):
+        if len(values := sorted({row.get(column, "") for row in rows} - {""})) > 1:
+            raise ValueError(f"it has more than one {column}, such as {values[0]!r} and {values[1]!r}: keep one")
+    if not any(row["target"] for row in rows):
+        return [row | {"target": row.get("kind", "")} for row in rows]
+    looks = [row for row in rows if LOOKING.match(row.get("kind", ""))]
+    if not looks and len(kinds := sorted({row["kind"] for row in rows})) > 1:
+        raise ValueError(f"it has the behaviours {kinds[:5]}; call the one to compare 'look'")
+    return looks or rows
 
 
 def _header(text: str) -> tuple[str, int, list[str], dict[str, int]]:
@@ -91,10 +113,10 @@ def _header(text: str) -> tuple[str, int, list[str], dict[str, int]]:
         rows = csv.reader(islice(io.StringIO(text), TITLE_LINES), delimiter=delimiter, skipinitialspace=True)
         for index, row in enumerate(rows):
             columns = _columns([" ".join(_words(cell)) for cell in row])
-            if columns.keys() >= HEADS.keys() - {"kind"}:
+            if columns.keys() >= {*NEEDED}:
                 return delimiter, index, row, columns
             best = max(best, columns, key=len)
-    missing = ", ".join(name for name in HEADS if name not in best and name != "kind")
+    missing = ", ".join(name for name in NEEDED if name not in best)
     raise ValueError(f"it needs a header with the columns person, target, start and end, and lacks {missing}")
 
 

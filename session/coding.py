@@ -81,9 +81,8 @@ def _ms(seconds: float) -> int:
 def _video(session: Session) -> Path | None:
     if session.manifest.clips:
         return clip_file(session.folder.resolve(), "video", 0)
-    if session.manifest.path is None or session.manifest.size is None:
-        return None
     try:
-        return source_file(session)
-    except EyelineError:  # ELAN asks where it is.
-        return Path(session.manifest.path)
+        found = source_file(session)
+    except EyelineError:  # ELAN asks where a file is.
+        return Path(session.manifest.path) if session.manifest.path and session.manifest.size else None
+    return next((path for path in (found, clip_file(found, "video", 0)) if path.is_file()), None)

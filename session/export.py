@@ -8,17 +8,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ..capture.recorded import DATABASE, MANIFEST
+from ..capture.recorded import MANIFEST
 from ..config import EyelineError
-from ..config.files import plain_values, save_values
+from ..config.files import plain_values
+from ..config.saving import save_values
 from . import annotated, coding, masks, tables
 from .edits import SCORING
-from .format import EDITS, SCORES, as_text
+from .format import EDITS, as_text, is_measured
 from .job import Job
 from .reading import Session
 from .report import report
 
-OWN_FILES = (MANIFEST, f"{DATABASE}*", EDITS, SCORES, "video*.mp4", "right*.mp4", "depth*.mp4")
 TABLES = {"csv": tables.frames, "events": tables.events, "totals": tables.sums, "notes": tables.notes}
 
 
@@ -51,6 +51,7 @@ FORMATS = {
     "masks": Format(masks.pictures, "", "Masks (PNG)"),
     "coco": Format(masks.coco, ".json", "Masks (COCO)"),
     "dataset": Format(masks.data_set, "", "Accepted masks, as a data set"),
+    "segments": Format(_table(tables.segments), ".csv", "Colour suit segments (CSV)"),
     "settings": Format(_settings, ".toml", "Targets and settings, for other runs"),
     "report": Format(report, ".html", "Report"),
 }
@@ -119,7 +120,7 @@ def drafted(out: Path, sessions: Sequence[Session], *, folder: bool = False) -> 
 
 
 def _check(sessions: Sequence[Session], path: Path, *, folder: bool) -> None:
-    if any(path.match(name, case_sensitive=False) for name in OWN_FILES) and (path.parent / MANIFEST).exists():
+    if (is_measured(path) or path.name.lower() == EDITS) and (path.parent / MANIFEST).exists():
         raise EyelineError(f"{path} is part of a session; choose another name")
     for session in sessions:
         if path.is_file() and any(path.is_relative_to(place) for place in session.manifest.places(session.folder)):

@@ -31,6 +31,10 @@ def relocate(session: Session, source: Path) -> None:
     """Refer to the source at its new place from now on, if it shows what the session measured."""
     if not source.exists():
         raise EyelineError(f"cannot open {source}: it does not exist")
+    if (size := session.manifest.size) != (source.stat().st_size if source.is_file() else None):
+        raise EyelineError(
+            f"{source} is not the session's source, which was {f'{size:,} bytes' if size else 'a folder'}"
+        )
     before, last = dict(session.manifest), session.moment_at(float("inf"))
     session.manifest.refer(source, session.folder)
     try:

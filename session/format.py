@@ -1,5 +1,6 @@
 """How a session is stored. docs/sessions.md describes it."""
 
+import json
 import os
 import secrets
 import zlib
@@ -10,11 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from ..capture.recorded import MANIFEST, Media
+from ..capture.recorded import DATABASE, MANIFEST, Media
 from ..config import Settings
-from ..pipeline import Ellipse, Person
+from ..pipeline import Ellipse, Person, Segment
 
 EDITS, SCORES = "edits.jsonl", "episodes.json"
+MEASURED = [f"{name}*" for name in (MANIFEST, DATABASE, SCORES)]
+MEASURED += [f"{view}{number}.mp4" for view in ("video", "right", "depth") for number in ("", "-[0-9]*")]
 PERSON_COLUMNS = (
     *("person", "x", "y", "z", "range_error", "position_kind", "yaw", "pitch", "uncertainty", "target"),
     *("target_probability", "head_x", "head_y", "head_w", "head_h", "box_x", "box_y", "box_w", "box_h", "score"),
@@ -28,11 +31,11 @@ CREATE TABLE frames (
     frame INTEGER PRIMARY KEY, time, captured, after_gap, camera REFERENCES cameras, {", ".join(FLOOR_COLUMNS)}
 );
 CREATE INDEX times ON frames (time);
-CREATE TABLE people (frame, {", ".join(PERSON_COLUMNS)}, PRIMARY KEY (frame, person)) WITHOUT ROWID;
+CREATE TABLE people (frame, {", ".join(PERSON_COLUMNS)}, segments, PRIMARY KEY (frame, person)) WITHOUT ROWID;
 CREATE TABLE masks (frame INTEGER PRIMARY KEY, width, height, runs);
 CREATE TABLE gaps (start PRIMARY KEY, end, reason);
 CREATE TABLE notes (time, text);
-CREATE TABLE colours (person INTEGER PRIMARY KEY, bands, histogram);
+CREATE TABLE tracks (person INTEGER PRIMARY KEY, bands, colours);
 """
 
 
@@ -74,34 +77,37 @@ def replace_text(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def is_measured(path: Path) -> bool:
+    """Whether recording or analysing makes a file of that name."""
+    return any(path.match(name, case_sensitive=False) for name in MEASURED)
+
+
+def is_untouched(folder: Path) -> bool:
+    """Whether a session holds no edit, and no file that someone put there."""
+    return all(map(is_measured, folder.iterdir()))
+
+
 def as_text(name: str) -> str:
     """A file name may hold bytes that are no text."""
     return os.fsencode(name).decode("utf-8", "replace")
 
 
 def person_row(p: Person) -> tuple[Any, ...]:
+    """The `PERSON_COLUMNS`, and the segments."""
     position, head, ellipse = p.position or (None,) * 3, p.head_box or (None,) * 4, p.ellipse or (None,) * 5
+    where = *position, p.range_error, p.position_kind
     looking = p.yaw, p.pitch, p.uncertainty, p.target, p.target_probability
-    return (
-        p.id,
-        *position,
-        p.range_error,
-        p.position_kind,
-        *looking,
-        *head,
-        *p.box,
-        p.score,
-        *ellipse,
-        p.rest_yaw,
-        p.rest_pitch,
-    )
+    segments = json.dumps(p.segments, separators=(",", ":")) if p.segments else None
+    return p.id, *where, *looking, *head, *p.box, p.score, *ellipse, p.rest_yaw, p.rest_pitch, segments
 
 
 def row_person(row: tuple[Any, ...], id: int, target: int | str, chance: float | None) -> Person:
     """A stored row, with the id and the target that it has after the edits."""
     head, position = (None if part[0] is None else part for part in (row[11:15], row[1:4]))
     ellipse = None if row[20] is None else Ellipse(*row[20:25])
-    return Person(id, row[15:19], row[19], head, ellipse, *row[6:9], position, *row[4:6], target, chance, *row[25:27])  # type: ignore
+    segments = tuple(Segment(*values) for values in json.loads(row[27])) if row[27] else ()
+    measured = row[15:19], row[19], head, ellipse, *row[6:9], position, *row[4:6]
+    return Person(id, *measured, target, chance, *row[25:27], segments)  # type: ignore
 
 
 def packed(labels: np.ndarray) -> bytes:

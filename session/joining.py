@@ -66,7 +66,7 @@ def _survey(store: Store, plan: Plan, ids: np.ndarray) -> tuple[np.ndarray, ...]
     with store.reading():
         stored = {
             track: np.sqrt(np.frombuffer(histogram, "<f2").astype(float) / bands)
-            for track, bands, histogram in store.query("SELECT person, bands, histogram FROM colours")
+            for track, bands, histogram in store.query("SELECT person, bands, colours FROM tracks")
         }
         nothing = np.zeros_like(next(iter(stored.values()), [0.0]))
         colours = np.array([stored.get(track, nothing) for track in longest[:, 1]])

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..config import EyelineError
 from ..config.files import changed, plain_values
-from ..config.places import ELSEWHERE, UNKNOWN, check_name
+from ..config.places import ELSEWHERE, UNKNOWN, NamedTarget, check_name
 from ..pipeline.attention import Target
 from ..pipeline.episodes import SLACK_S, Episode
 from .edits import SCORING, Correction, Edit, Ignore, Join, Masks, Note, Relabel, Rename, Rescore
@@ -69,12 +69,12 @@ class Plan:
             ids = np.where(hit, new[place], ids)
         return ids
 
-    def corrected(self, looks: Iterable[Episode]) -> list[Episode]:
+    def corrected(self, looks: Iterable[Episode], corrections: Iterable[Episode]) -> list[Episode]:
         """The looks with the corrections put in. What a correction leaves of a look must still be long enough."""
         own: dict[int, list[Episode]] = {}
         for look in looks:
             own.setdefault(look.person, []).append(look)
-        for fix in self.corrections:
+        for fix in corrections:
             row = own.setdefault(fix.person, [])
             first = bisect_right(row, fix.start - SLACK_S, key=lambda look: look.end)
             last = bisect_right(row, fix.end + SLACK_S, key=lambda look: look.start)
@@ -117,11 +117,19 @@ class Plan:
                     raise EyelineError(f"there is no such note at {edit.time:g} s")
                 self.notes.remove((edit.time, edit.text))
             case Rescore():
-                self.settings = changed(self.settings, edit.values)
+                before, self.settings = self.settings.targets, changed(self.settings, edit.values)
+                self._follow_renames(before)
                 self._check_names()
             case Masks():
                 for frame, (time, runs) in edit.frames.items():
                     self.masks.setdefault(frame, (time, {}))[1][edit.person] = runs
+
+    def _follow_renames(self, before: Iterable[NamedTarget]) -> None:
+        """A target that has a new name and its old place is the same one."""
+        now = {(target.area, target.position, target.room): target.name for target in self.settings.targets}
+        gone = (target for target in before if target.name not in now.values())
+        names: dict[Target, Target] = {t.name: now.get((t.area, t.position, t.room), t.name) for t in gone}
+        self.corrections = [replace(fix, target=names.get(fix.target, fix.target)) for fix in self.corrections]
 
     def _check_names(self) -> None:
         taken = {target.name.casefold() for target in self.settings.targets}

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -14,6 +15,7 @@ import numpy as np
 from ..calibration import Camera
 from ..calibration.floor import Floor
 from ..config import EyelineError, Settings
+from ..config.places import ELSEWHERE
 from ..pipeline import Episode, Person, Scene
 from ..pipeline.attention import target_names
 from ..pipeline.episodes import with_shared
@@ -90,6 +92,10 @@ class Session:
         return list(dict.fromkeys(span.person for span in self.spans))
 
     @property
+    def frames(self) -> int:
+        return self.store.query("SELECT count(*) FROM frames")[0][0]
+
+    @property
     def duration(self) -> float:
         return max(self._scores.end, self.gaps[-1].end if self.gaps else 0.0)
 
@@ -99,8 +105,10 @@ class Session:
     def moments(self, first: int = 1, last: int | None = None) -> Iterator[Moment]:
         """Those from one frame's number to another's."""
         for block in self.blocks(first, last):
-            rows = zip(block.rows(PERSON_COLUMNS), block.ids.tolist(), block.targets, block.chances, strict=True)
-            people = [row_person(row, *edited) for row, *edited in rows]
+            stored_rows = block.rows((*PERSON_COLUMNS, "segments"))
+            rows = zip(stored_rows, block.ids.tolist(), block.targets, block.chances, strict=True)
+            with self.store.reading():
+                people = [row_person(row, *edited) for row, *edited in rows]
             owners, stored = block.owners.tolist(), np.searchsorted(block.at, np.arange(len(block.frames) + 1))
             for index, (number, time, captured, after_gap, camera, *floor) in enumerate(block.frames):
                 yield Moment(
@@ -126,7 +134,7 @@ class Session:
 
     def blocks(self, first: int = 1, last: int | None = None) -> Iterator[Block]:
         for block in blocks(self.store, self.plan, first, last):
-            block.correct(self.plan)
+            block.correct(self._corrections)
             yield block
 
     def floor(self, tilt: float, roll: float, height: float | None, kind: str | None) -> Floor | None:
@@ -184,7 +192,12 @@ class Session:
             fields["other"] = self.next_id()
         edit = checked({"kind": kind, **fields})
         if isinstance(edit, Join):
-            edit = edit.model_copy(update={"ids": participants(self.store, self.plan, self.people, edit.count)})
+            if edit.count > len(self.people) and any(isinstance(earlier, Join) for earlier in self.edits):
+                raise EyelineError(f"the tracks were joined to {len(self.people)} before: undo that in review first")
+            hidden = dict.fromkeys(self._ids(), 0)  # Or they would come back under a participant's number.
+            edit = edit.model_copy(
+                update={"ids": hidden | participants(self.store, self.plan, self.people, edit.count)}
+            )
         self._check(edit)
         self._planned([*self.edits, edit])
         append_edit(self.folder, edit)
@@ -212,9 +225,8 @@ class Session:
         return edit
 
     def next_id(self) -> int:
-        """One that no person has."""
-        used = [*self.people, *self.names, *(person for _, own in self.plan.masks.values() for person in own)]
-        return max(used, default=0) + 1
+        """One that no person has or had."""
+        return max(self._ids() | {person for _, own in self.plan.masks.values() for person in own}, default=0) + 1
 
     def close(self) -> None:
         self.store.close()
@@ -225,6 +237,11 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _ids(self) -> set[int]:
+        """All that were ever in use, whether or not they show now."""
+        given = {person for mapping in self.plan.mappings for person in mapping.ids.values() if person}
+        return given | {person for (person,) in self.store.query("SELECT person FROM tracks")}
+
     def _planned(self, edits: list[Edit]) -> Plan:
         return Plan(self.manifest, edits, self.store.query("SELECT time, text FROM notes"))
 
@@ -232,7 +249,7 @@ class Session:
         with self.store.reading():
             self.edits = read_edits(self.folder)
             self.plan = self._planned(self.edits)
-        stale = ["_episodes", "_extents"]
+        stale = ["_corrections", "_episodes", "_extents"]
         if "_scores" in vars(self) and self._scores.key != self.plan.key(self.store.last_frame):
             stale.append("_scores")
         for name in stale:
@@ -246,8 +263,24 @@ class Session:
         return scores
 
     @cached_property
+    def _corrections(self) -> list[Episode]:
+        """Those of people who still count, less downtime. One toward whom or what is gone says elsewhere."""
+        fixes = list[Episode]()
+        known = {*self.people, *target_names(self.settings)} if self.plan.corrections else set()
+        for fix in (fix for fix in self.plan.corrections if fix.person in known):
+            down = (time for gap in self.gaps if gap.end > fix.start and gap.start < fix.end for time in gap[:2])
+            target, spans = (
+                fix.target if fix.target in known else ELSEWHERE,
+                batched([fix.start, *down, fix.end], 2, strict=True),
+            )
+            fixes += [Episode("look", fix.person, target, start, end) for start, end in spans if end > start]
+        return fixes
+
+    @cached_property
     def _episodes(self) -> list[Episode]:
-        return with_shared(self.plan.corrected(Episode("look", *look) for look in self._scores.looks))
+        return with_shared(
+            self.plan.corrected((Episode("look", *look) for look in self._scores.looks), self._corrections)
+        )
 
     @cached_property
     def _extents(self) -> np.ndarray:

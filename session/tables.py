@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..calibration.floor import Floor
+from ..config import EyelineError
+from ..pipeline import Segment
 from ..pipeline.attention import Target
 from ..pipeline.orientation import facing
 from .blocks import BOX
@@ -130,6 +132,17 @@ def notes(job: Job) -> Rows:
         chain(written, (("down", *gap) for gap in job.session.gaps)), key=lambda row: row[1]
     ):
         yield kind, round(start, 6), round(end, 6), inert(text)
+
+
+@table
+def segments(job: Job) -> Rows:
+    if not job.session.store.query("SELECT 1 FROM people WHERE segments IS NOT NULL LIMIT 1"):
+        raise EyelineError(f"no colour suit was labelled in {job.session.folder}; analyse with --suit DIR")
+    yield "frame", "time", "person", "segment", *Segment._fields[1:]
+    for moment in job.moments():
+        for person in moment.people:
+            for name, *place in person.segments:
+                yield moment.number, round(moment.time, 6), person.id, inert(str(name)), *place
 
 
 @table

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from ..config.places import UNKNOWN
 from ..config.settings import AttentionSettings
 from ..pipeline.attention import Target
-from ..pipeline.episodes import Episode, Looks, down_by
+from ..pipeline.episodes import LONGEST_STEP_S, Episode, Looks, down_by
 from .format import SCORES, replace_text
 
 
@@ -61,7 +61,7 @@ class Tally:
                 del self._open[person]
         if len(self._open) < len(targets):
             self._open = {person: (time, target != UNKNOWN) for person, target in targets.items()} | self._open
-        self._step = self._step if after_gap or self._time is None else time - self._time
+        self._step = self._step if after_gap or self._time is None else min(time - self._time, LONGEST_STEP_S)
         self._time, self.end = time, time + self._step
 
     def down_from(self, back: float) -> float:

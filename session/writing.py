@@ -105,11 +105,11 @@ class SessionWriter:
                 frame + (astuple(scene.floor) if scene.floor else (None,) * 4),
             )
             rows = [(number, *person_row(person)) for person in scene.people]
-            self._database.executemany(f"INSERT INTO people VALUES (?{', ?' * len(PERSON_COLUMNS)})", rows)
+            self._database.executemany(f"INSERT INTO people VALUES (?{', ?' * len(PERSON_COLUMNS)}, ?)", rows)
             if rows and self._manifest.settings.session.pictures:
                 run("INSERT INTO masks VALUES (?, ?, ?, ?)", (number, *scene.labels.shape[::-1], packed(scene.labels)))
-        if scene.colours is not None:
-            self._colours.update(zip((person.id for person in scene.people), scene.colours, strict=False))
+        colours = np.zeros((len(rows), 1, 1)) if scene.colours is None else scene.colours
+        self._colours.update(zip((person.id for person in scene.people), colours, strict=False))
         self._tally.add(at, {person.id: person.target for person in scene.people}, after_gap=after_gap)
         self.frames, self.seconds, self._last, self._down = self.frames + 1, at, number, None
         if time.monotonic() - self._committed >= COMMIT_S:
@@ -143,7 +143,7 @@ class SessionWriter:
                 self._down = source.trouble or self._down or ""
                 self._store_gap(self.now())
             colours = [(who, len(own), own.astype("<f2").tobytes()) for who, own in self._colours.items()]
-            self._database.executemany("INSERT OR REPLACE INTO colours VALUES (?, ?, ?)", colours)
+            self._database.executemany("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?)", colours)
             self._database.commit()
         self._colours.clear()
         self._committed = time.monotonic()

@@ -64,7 +64,8 @@ def test_kappa_is_that_of_frame_by_frame_coding(compared, theirs):
         "Ann gaze\t00:00:02.500\t00:00:03.000\tcamera\n"
         "Ann gaze\t00:00:00.000\t00:00:00.500\t2\nAnn -> 3\t00:00:01.200\t00:00:01.900\t\n",
         "onset_ms,offset_ms,Subject,Behavior,Modifier #1\n"
-        "0,500,1,look,2.0\n1200,1900,1,look,3\n2500,3000,1,look,camera\n0,5,1,mutual,2",
+        "0,500,1,look,2.0\n1200,1900,1,look,3\n2500,3000,1,look,camera\n0,5,1,mutual,2\n600,900,1,talk,3",
+        "session,subject,behavior,modifiers,start,stop\ns,1,2,,0,.5\ns,1,3,,1.2,1.9\ns,1,camera,,2.5,3\nt,1,2,,1,2",
     ],
 )
 def test_a_table_reads_however_it_was_saved(compared, text):
@@ -82,6 +83,7 @@ def test_a_table_reads_however_it_was_saved(compared, text):
         (CLEAN.replace("1.2", "1,2"), "line 3 has more cells"),
         (CLEAN.replace("1.2", '"1,2"'), "both a point and a comma"),
         (CLEAN.replace("2.5,3", "2500,3000"), "milliseconds"),
+        ("coder,person,target,start,end\nA,1,2,0,1\nB,1,2,1,2", "more than one coder"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("", "needs a header"),
     ],

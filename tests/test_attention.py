@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +11,7 @@ from eyeline.calibration import Camera
 from eyeline.config import Settings
 from eyeline.config.settings import AttentionSettings
 from eyeline.pipeline.attention import Chooser, direction
-from eyeline.pipeline.episodes import episodes_of
+from eyeline.pipeline.episodes import Endings, episodes_of
 
 SETTINGS = AttentionSettings()
 
@@ -130,8 +131,25 @@ def test_downtime_ends_a_look():
 
 
 def test_a_look_never_reaches_across_downtime_however_slow_the_frames():
-    moments = [(0, {1: 2}, False), (2, {1: 2}, False), (3, {1: 2}, True)]
-    assert episodes_of(moments, SETTINGS)[0].end == 2.5
+    moments = [(0, {1: 2}, False), (2, {1: 2}, False), (2.5, {1: 2}, True), (9, {1: 2}, False)]
+    assert [look.end for look in episodes_of(moments, SETTINGS)] == [2.25, 9.5]
+
+
+@given(
+    st.lists(
+        st.tuples(*(st.sampled_from(f"{others}4.") for others in ("23", "13", "12")), st.integers(1, 9)), max_size=30
+    ),
+    st.integers(1, 90),
+)
+def test_a_running_source_gives_each_final_episode_once(script, gap_at):
+    rows = [
+        {p: "elsewhere" if s == "." else int(s) for p, s in enumerate(row[:3], 1)}
+        for row in script
+        for _ in range(row[3])
+    ]
+    moments, endings = [(i / 20 + (i >= gap_at), row, i == gap_at) for i, row in enumerate(rows)], Endings(SETTINGS)
+    given = [e for time, row, gap in moments for e in endings.add(time, row, after_gap=gap)] + endings.close()
+    assert Counter(given) == Counter(episodes_of(moments, SETTINGS))
 
 
 def test_mutual_and_joint():

@@ -33,7 +33,7 @@ def test_the_launcher_names_a_missing_python_and_makes_nothing(tmp_path):
 def test_analyze_goes_past_a_bad_file_and_never_overwrites(clip, tmp_path):
     result = eyeline("analyze", tmp_path / "missing.mp4", clip, "--out", tmp_path, "--fov", 62)
     assert result.returncode == 1 and "missing.mp4" in result.stderr and "30/30" in result.stderr
-    assert "30 frames" in result.stdout and "persons 1 and 3 looked at each other" in result.stdout
+    assert re.search(r"missing.mp4 +failed.*\ntalk é +done +30 +1.2 +3 +3\n", result.stdout)
     assert [path.name for path in tmp_path.iterdir()] == ["talk é"]
     assert "never overwritten" in eyeline("analyze", clip, "--out", tmp_path).stderr
     result = eyeline("export", tmp_path / "talk é", "--format", "events", "--out", tmp_path / "events.csv")
@@ -68,7 +68,7 @@ def test_live_prints_json_lines_for_each_source_and_records(clip, tmp_path):
     lines = [json.loads(line) for line in result.stdout.splitlines()]
     assert result.returncode == 0 and len(list(tmp_path.iterdir())) == 2
     for source in (1, 2):
-        last = [line for line in lines if line["source"] == source][-1]
+        last = [line for line in lines if (line["type"], line["source"]) == ("scene", source)][-1]
         assert (last["frame"], last["time"], len(last["people"])) == (30, pytest.approx(29 / 25), 3)
 
 

@@ -94,6 +94,28 @@ def test_settings_score_again_without_the_video(session):
     assert session.people == [1]
 
 
+def test_whom_a_region_hid_never_comes_back_as_someone_else(session):
+    for kind, fields in [("split", {"person": 1, "start": 0.5}), ("participants", {"count": 2})]:
+        session.edit("settings", values={"ignore": [{"area": (0.5, 0, 0.5, 1)}]})
+        session.edit(kind, **fields)
+        session.edit("settings", values={"ignore": []})
+        places = {(p.id, p.position) for moment in session for p in moment.people}
+        assert len(places) == len(session.people)
+    with pytest.raises(EyelineError, match="undo that"):
+        session.edit("participants", count=3)
+
+
+def test_a_correction_follows_its_target_and_leaves_downtime_out(tmp_path):
+    with Session(scripted(tmp_path / "s", "a:" + "." * 10, "b:" + "." * 10, gap_at=5)) as session:
+        session.edit("settings", values={"targets": [SCREEN]})
+        session.edit("look", person=1, target="screen", start=0, end=6)
+        session.edit("look", person=2, target=1, start=0, end=0.4)
+        session.edit("settings", values={"targets": [SCREEN | {"name": "tv"}]})
+        assert looks(session) == [(1, "tv", 0, 5), (1, "tv", 55, 60), (2, 1, 0, 4)]
+        session.edit("settings", values={"ignore": [{"area": (0, 0, 0.5, 1)}]})
+        assert looks(session) == [] and session.moment_at(0).people[0].target == "elsewhere"
+
+
 def test_participants_are_numbered_from_the_left(tmp_path):
     tracks = (
         "b:aaaa            ",

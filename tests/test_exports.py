@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from fractions import Fraction
 from html.parser import HTMLParser
 
@@ -15,12 +16,12 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from pycocotools import mask as rle
 from pycocotools.coco import COCO
 from speach import elan
-from support import eyeline
+from support import DEMO, eyeline
 from support.sessions import AWKWARD, scripted
 
 from eyeline.capture import open_source
 from eyeline.config import EyelineError, Settings, load_settings
-from eyeline.pipeline import draw
+from eyeline.pipeline import Segment, draw
 from eyeline.session import Session, SessionWriter, export
 from eyeline.session.masks import _shapes
 
@@ -114,6 +115,16 @@ def test_runs_boxes_and_areas_are_cocos(mask):
         theirs = rle.frPyObjects(shape["segmentation"], *mask.shape)
         assert theirs == rle.encode(np.asfortranarray(mask == person, np.uint8))
         assert (shape["bbox"], shape["area"]) == (rle.toBbox(theirs).tolist(), rle.area(theirs))
+
+
+def test_a_suits_segments_are_stored_and_exported(scenes, tmp_path):
+    wearer = replace(scenes[0].people[0], segments=(Segment("torso", 1.5, 2, 3, 4, 5, 6, 70),))
+    with open_source(DEMO) as source, SessionWriter(tmp_path / "s", source) as writer:
+        writer.add(replace(scenes[0], people=(wearer, *scenes[0].people[1:])))
+    with Session(tmp_path / "s") as session:
+        export(session, "segments", tmp_path / "out")
+        assert session.moment_at(0).people[0] == wearer
+    assert table(tmp_path / "out", "person", "segment", "x", "end_y", "area") == [("1", "torso", "1.5", "6", "70")]
 
 
 def test_settings_are_for_other_runs(exported, session):
@@ -238,7 +249,7 @@ def test_a_moved_source_is_found_again_or_asked_for(sounding, clip, tmp_path):
     assert eyeline(*command).returncode == 0
     (home / "talk.mkv").rename(tmp_path / "new.mkv")
     assert "is no longer there: say where it is now with --source" in eyeline(*command).stderr
-    assert "the video is 640x360" in eyeline(*command, "--source", clip).stderr
+    assert "is not the session's source" in eyeline(*command, "--source", clip).stderr
     assert eyeline(*command, "--source", tmp_path / "new.mkv").returncode == 0
     with Session(home / "sessions/talk") as session, pytest.raises(EyelineError, match="session's source"):
         export(session, "video", tmp_path / "new.mkv")

@@ -1,10 +1,13 @@
 import re
 from http.client import HTTPConnection
+from itertools import repeat
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 from support import DEMO, PATIENCE_S, until
+from support.streams import motion_jpeg
 
 from eyeline.app.feed import Feed
 from eyeline.app.server import Server
@@ -88,3 +91,14 @@ def test_the_page_follows_live_to_its_end(start, page):
     expect(page.locator("#status")).to_have_text("Ended")
     expect(page.locator("#count")).to_have_text("4 in view at 0:11")
     assert process.wait(PATIENCE_S) == 0
+
+
+def test_several_sources_share_a_page_and_one_may_fail(clip, start, page, tmp_path):
+    with motion_jpeg(lambda: repeat(np.zeros((120, 160, 3), np.uint8)), 0.1) as host:
+        process = start("live", f"http://{host}/cam", tmp_path / "missing.mp4", clip)
+        page.goto(process.url)
+        expect(page.locator("#wall span")).to_have_text([re.compile(r"cam · 0 in view · \d"), re.compile("· ended")])
+        page.locator("#wall button").last.click()
+        expect(page.locator("#count")).to_contain_text("3 in view")
+        process.terminate()
+        assert process.wait(PATIENCE_S) == 1

@@ -12,6 +12,8 @@ import pytest
 from support import DEMO, PATIENCE_S, eyeline, until, write_video
 from support.streams import motion_jpeg
 
+from eyeline.app import recording
+from eyeline.app.recording import Recorder
 from eyeline.calibration import Camera, Rig
 from eyeline.capture import Source, open_source
 from eyeline.capture.depth import in_metres
@@ -179,7 +181,7 @@ def test_a_full_disk_stops_the_recording_and_not_the_rest(tight, start, tmp_path
     with motion_jpeg(lambda: cycle(NOISE), 0.04) as host:
         process = start("live", f"http://{host}/cam", "--record", home, **options)
         said = until(process.stderr.readline)
-        assert "The recording has stopped" in said and ("space" in said or "too large" in said or "full" in said)
+        assert "Error: The recording has stopped" in said and ("space" in said or "too large" in said or "full" in said)
         time.sleep(0.3)
         assert process.poll() is None
         process.terminate()
@@ -202,3 +204,26 @@ def test_a_session_with_no_scene_leaves_nothing(tmp_path):
     with open_source(DEMO) as source, SessionWriter(tmp_path / "s", source, video=True):
         assert (tmp_path / "s").exists()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_long_recording_goes_on_in_parts_and_only_a_cap_deletes(tmp_path, monkeypatch):
+    def record(home, **limits):
+        with motion_jpeg(lambda: cycle(NOISE), 0.02) as host, open_source(f"http://{host}/cam") as source:
+            recorder, given = Recorder(source, Settings(session=limits), home), 0
+            recorder.start()
+            for frame in islice(source, 60):
+                recorder.add(empty(frame))
+                given += 1
+            recorder.close(failed=False)
+        assert not recorder.failed
+        return given
+
+    monkeypatch.setattr(recording, "CHECK_S", 0.1)
+    given, frames = record(tmp_path / "all", hours=0.3 / 3600), 0
+    for folder in (parts := list((tmp_path / "all").iterdir())):
+        with Session(folder) as session:
+            frames += session.frames
+    assert len(parts) > 2 and frames == given
+    (kept := tmp_path / "capped/cam-2020-01-01-000000").mkdir(parents=True)
+    record(tmp_path / "capped", cap=0.002)
+    assert kept.exists() and 0 < sum(path.stat().st_size for path in tmp_path.glob("capped/*/*")) < 3.5e6

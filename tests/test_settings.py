@@ -1,10 +1,12 @@
 import re
+from contextlib import suppress
 
 import pytest
 from support import ROOT
 
 from eyeline.config import EyelineError, Settings, load_settings
 from eyeline.config.files import setting_names
+from eyeline.config.saving import save_values
 
 
 @pytest.mark.parametrize("text", ["[camera]\nfov = 78\n", "\ufeff[Camera]\r\nFOV = 78.0\r\n\r\n", 'camera.fov = "78"'])
@@ -36,6 +38,41 @@ def test_a_wrong_setting_is_named(tmp_path, text, message):
     (tmp_path / "s.toml").write_text(text)
     with pytest.raises(EyelineError, match=message):
         load_settings(tmp_path / "s.toml")
+
+
+ROOM = """# A room
+[[Targets]]
+name = "tv"  # The big one
+area = [0.1, 0.1, 0.2, 0.2]
+
+# The lens
+[camera]
+fov = 70
+
+[sources.b.camera]
+fov = 50
+"""
+
+
+@pytest.mark.parametrize("source", [None, "b", "rtsp://cam.local/1"])
+def test_saving_targets_keeps_the_rest_of_the_file(tmp_path, source):
+    (path := tmp_path / "s.toml").write_text(ROOM)
+    targets = [{"name": "tv", "area": [0.1, 0.1, 0.2, 0.2]}, {"name": 'a "é"', "position": [1, 2, 3]}]
+    for wanted in (targets, targets[:1], [], targets):
+        save_values(path, {"targets": wanted}, source)
+        settings = load_settings(path)
+        assert settings.of(source).targets == Settings(targets=wanted).targets
+        assert (settings.camera.fov, settings.of("b").camera.fov) == (70, 50)
+        if wanted is targets and "The big one" in path.read_text():
+            assert "# A room" in path.read_text() and "# The lens" in path.read_text()
+    assert source is None or len(settings.targets) == 1
+
+
+def test_a_file_is_left_alone_rather_than_spoiled(tmp_path):
+    (path := tmp_path / "s.toml").write_text("sources.a.camera.fov = 70\nsources.a.camera.tilt = 3\n")
+    with suppress(EyelineError):
+        save_values(path, {"targets": [{"name": "tv", "position": [1, 2, 3]}]}, "a")
+    assert load_settings(path).of("a").camera.tilt == 3
 
 
 def test_the_token_is_never_shown_or_stored():

@@ -4,49 +4,44 @@ import { act, layersOn, page } from "./desk.js";
 import { tell } from "./dialog.js";
 import { listPeople } from "./people.js";
 import { drawRoom } from "./room.js";
-import { byId, openFeed, put, showPicture, status } from "./shell.js";
+import { byId, follow, make, put, status } from "./shell.js";
 import { clock, drawTimeline, movePlayhead } from "./timeline.js";
+import { showWall } from "./wall.js";
 
-const RETRY_MS = 1500, WORDS_MS = 200, SHORTEST_SPAN = 15, LONGEST_SPAN = 60;
-let socket, state, news = "", worded = 0;
+const WORDS_MS = 200, SHORTEST_SPAN = 15, LONGEST_SPAN = 60;
+let state, leave, news = "", worded = 0;
 
 export function startLive() {
-  [...byId("sources").children].forEach((tab, index) => tab.onclick = () => connect(index + 1));
+  const tabs = [...byId("sources").children], all = make("button", { textContent: "All" });
+  function turnTo(tab) {
+    leave?.();
+    for (const other of [all, ...tabs]) other.ariaPressed = String(other === tab);
+    document.body.classList.toggle("walled", tab === all);
+    leave = tab === all ? showWall(tabs) : connect(tabs.indexOf(tab) + 1);
+  }
+  for (const tab of [all, ...tabs]) tab.onclick = () => turnTo(tab);
   byId("record").onclick = () => act("record", { on: !state?.recording });
   page.time = () => state?.trouble ? null : state?.scene?.time ?? null;
   addEventListener("resize", () => state?.scene && plot());
-  connect(1);
+  if (tabs.length > 1) byId("sources").prepend(all);
+  turnTo(byId("sources").firstChild);
 }
 
 function connect(source) {
-  socket?.close();
-  const own = socket = openFeed(page.source = source);
-  const ask = () => own.readyState === WebSocket.OPEN && own.send([...layersOn].join(" "));
-  own.onopen = ask;
-  own.onmessage = async ({ data }) => {
-    if (own !== socket) return;
-    if (typeof data === "string") {
-      state = JSON.parse(data);
-      if (state.picture) return;
-    } else {
-      await showPicture(data);
-    }
-    show();
-    if (state.ended) setTimeout(ask, 500);
-    else requestAnimationFrame(ask);  // A hidden tab asks for nothing.
-  };
-  own.onclose = () => {
-    if (own !== socket) return;
-    if (!state?.ended) status("trouble", "Not connected", "Eyeline has stopped, or cannot be reached");
-    byId("recording").hidden = true;
-    setTimeout(() => own === socket && connect(source), RETRY_MS);
-  };
-  [...byId("sources").children].forEach((tab, index) => tab.ariaPressed = String(index + 1 === source));
+  return follow(page.source = source, {
+    words: () => [...layersOn].join(" "),
+    shown: (newest) => show(state = newest),
+    lost(last) {
+      if (!last?.ended) status("trouble", "Not connected", "Eyeline has stopped, or cannot be reached");
+      byId("recording").hidden = true;
+    },
+  });
 }
 
 function show() {
   const { scene, trouble, ended, recording } = state;
-  if (ended) status("ended", "Ended");
+  if (state.fault) status("trouble", "Failed", state.fault);
+  else if (ended) status("ended", "Ended");
   else if (trouble) status("trouble", "Reconnecting", trouble);
   else if (!scene) status("waiting", "Starting", "Waiting for the first frame");
   else status("running", state.live ? "Live" : "Playing");

@@ -1,0 +1,93 @@
+"""Many files: on this machine's cores, and on a Dask cluster."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import DEMO, PATIENCE_S, eyeline, until
+
+from eyeline.capture import open_source
+from eyeline.config import EyelineError
+from eyeline.session import Session, SessionWriter
+from eyeline.session.resuming import Earlier, earlier
+
+POSIX = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+
+
+def results(text):
+    return dict(re.findall(r"^(\S+) +(done before|done|stopped|failed) ", text, re.M))
+
+
+def measured(folder):
+    with Session(folder) as session:
+        return session.manifest.complete and [moment.people for moment in session]
+
+
+@pytest.fixture
+def videos(clip, tmp_path):
+    (folder := tmp_path / "videos").mkdir()
+    for name in ("g2.mp4", "g10.MOV"):
+        shutil.copy(clip, folder / name)
+    (folder / "bad.mp4").write_text("no video")
+    (folder / "notes.txt").touch()
+    (folder / "thumbnail.jpg").touch()
+    return folder
+
+
+@POSIX
+def test_a_folder_goes_past_a_bad_file_and_resumes(videos, start, tmp_path):
+    shutil.copy(DEMO, videos / "long.mp4")
+    command = "analyze", videos, "--out", (out := tmp_path / "out"), "--set", "run.cores=2"
+    process = start(*command)
+    until(lambda: (out / "g2/episodes.json").exists() or (out / "g10/episodes.json").exists())
+    process.terminate()
+    first = results(process.communicate(timeout=PATIENCE_S)[0])
+    assert process.returncode == 143 and first["long"] == "stopped" and "done" in first.values()
+    again = eyeline(*command)
+    expected = {name: "done before" if first.get(name) == "done" else "done" for name in ("g2", "g10", "long")}
+    assert again.returncode == 1 and results(again.stdout) == expected | {"bad": "failed"}
+    assert measured(out / "g2") == measured(out / "g10") and len(measured(out / "long")) == 240
+
+
+def test_only_an_abandoned_untouched_session_is_started_again(scenes, clip, tmp_path):
+    folder, settings = tmp_path / "s", scenes[0].settings
+    with open_source(DEMO) as source, SessionWriter(folder, source) as writer:
+        writer.add(scenes[0])
+        with pytest.raises(EyelineError, match="in use"):
+            earlier(folder, DEMO, settings)
+    assert earlier(folder, DEMO, settings) is Earlier.ABANDONED
+    with pytest.raises(EyelineError, match="another source"):
+        earlier(folder, clip, settings)
+    with Session(folder) as session:
+        session.edit("note", time=0)
+    with pytest.raises(EyelineError, match="with edits"):
+        earlier(folder, DEMO, settings)
+
+
+@POSIX
+def test_a_cluster_finishes_though_a_worker_is_killed(videos, start, tmp_path):
+    (videos / "bad.mp4").unlink()
+    (videos / "g10.MOV").unlink()
+    for name in ("a.mp4", "b.mp4"):
+        shutil.copy(videos / "g2.mp4", videos / name)
+    dask, file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    common = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard", "--scheduler-file", file]
+    quiet = {"cwd": tmp_path / "videos", "stderr": subprocess.DEVNULL}
+    cluster = [subprocess.Popen([*dask, "scheduler", "--port", "0", *common], **quiet)]
+    try:
+        address = json.loads(until(lambda: file.exists() and file.read_text()))["address"]
+        cluster += [subprocess.Popen([*dask, "worker", "--no-nanny", "--nthreads", "1", *common], **quiet)]
+        process = start("analyze", "videos", "--out", "out", "--scheduler", address, cwd=tmp_path)
+        cluster += [subprocess.Popen(cluster[1].args, **quiet)]
+        begun = until(lambda: next(tmp_path.glob("out/*/manifest.json"), None)).parent
+        cluster[1].kill()
+        assert not measured(begun)
+        assert results(process.communicate(timeout=PATIENCE_S)[0]) == dict.fromkeys(("a", "b", "g2"), "done")
+    finally:
+        for each in cluster:
+            each.kill()
+            each.wait()
+    assert measured(tmp_path / "out/a") == measured(tmp_path / "out/b") == measured(tmp_path / "out/g2") is not False
