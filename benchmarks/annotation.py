@@ -7,10 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from eyeline.capture import read_image
+from eyeline.config import load_settings
+from eyeline.config.settings import DEFAULT_CUES
 from eyeline.pipeline.annotate import Click, depth_mask, follow_mask
 from eyeline.pipeline.cloud import innermost, inset
 from eyeline.pipeline.trim import WEIGHT
 from training.depth.scenes import Shot, Stage  # type: ignore
+
+from .videos import scenes
 
 SEED, SCENES, WALKS, WALK_FRAMES, MOST_CLICKS = 2023, 100, 10, 31, 5
 FRINGE = 3  # Pixels from an error's middle to its edge, up to which nobody would click on it.
@@ -70,7 +75,21 @@ def report(data: Path) -> None:
     print(f"following: clicked frame {scores[0]:.1%}, later ones {scores[1:].mean():.1%}, last {scores[-1]:.1%}")
 
 
+def as_a_cue(data: Path) -> None:
+    folder = data / "eval/rendered/triad"
+    for cues in (DEFAULT_CUES, (*DEFAULT_CUES, "trim")):
+        settings = load_settings(overrides={"camera.calibration": folder / "rig.yml", "cut.cues": cues})
+        overlaps, times = [], [time.perf_counter()]
+        for scene in scenes(folder / "rgbd", settings):
+            times.append(time.perf_counter())
+            if (path := folder / f"labels/{scene.number:06}.png").exists():
+                mask, truth = scene.mask > 0, read_image(path)[..., 0] > 0
+                overlaps.append((mask & truth).sum() / (mask | truth).sum())
+        print(f"{','.join(cues)}: mask IoU {np.mean(overlaps):.3f}, {1000 * np.median(np.diff(times)):.0f} ms a frame")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.annotation", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds avatars/")
+    parser.add_argument("data", type=Path, help="the folder that holds eval/ and avatars/")
     report(parser.parse_args().data)
+    as_a_cue(parser.parse_args().data)

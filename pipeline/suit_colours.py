@@ -40,8 +40,8 @@ class Mixture:
     def densities(self, points: np.ndarray) -> np.ndarray:
         """A column for each component, times its weight."""
         roots = np.linalg.cholesky(np.linalg.inv(self.covariances))
-        distances = (((points - self.means[:, None]) @ roots) ** 2).sum(axis=2).T
-        return np.exp(-distances / 2) * self.weights * np.linalg.det(roots) / (2 * np.pi) ** 1.5
+        peaks = self.weights * np.linalg.det(roots) / (2 * np.pi) ** 1.5
+        return _bells(np.ascontiguousarray(points, np.float32), self.means.astype(float), roots) * peaks
 
     def fitted(self, points: np.ndarray, allowed: np.ndarray | float = 1, settling: int = 0) -> Mixture:
         """By EM. Stray colours count for no component, and one that gets few points stays near its start.
@@ -64,6 +64,20 @@ class Mixture:
                 counts[:, 0] / counts.sum(), means, scatter / counts[..., None] + np.diag(LEAST_SPREAD**2)
             )
         return mixture
+
+
+@kernel
+def _bells(points: np.ndarray, means: np.ndarray, roots: np.ndarray) -> np.ndarray:
+    heights = np.zeros((len(points), len(means)))
+    for row in range(len(points)):
+        for k in range(len(means)):
+            a, b, c = points[row, 0] - means[k, 0], points[row, 1] - means[k, 1], points[row, 2] - means[k, 2]
+            distance = 0.0
+            for axis in range(3):
+                distance += (a * roots[k, 0, axis] + b * roots[k, 1, axis] + c * roots[k, 2, axis]) ** 2
+            if distance < 200:
+                heights[row, k] = np.exp(-distance / 2)
+    return heights
 
 
 def better_gain(gain: np.ndarray, step: float, fit: Callable[[np.ndarray], float]) -> np.ndarray:
@@ -126,7 +140,11 @@ class SuitColours:
         try:
             stored = json.loads(path.read_bytes())
             names = [*SEGMENTS, *({"bare_feet"} & set(stored))]
-            mixtures = (Mixture(**{key: np.array(value, float) for key, value in stored[n].items()}) for n in names)
+            mixtures = [Mixture(**{key: np.array(value, float) for key, value in stored[n].items()}) for n in names]
+            if any(
+                m.means.shape != (len(m.weights), 3) or m.covariances.shape != (len(m.weights), 3, 3) for m in mixtures
+            ):
+                raise ValueError
             colours = cls(tuple(int(stored["labels"][name]) for name in SEGMENTS), tuple(mixtures))
             if stored["version"] == VERSION and np.isfinite(colours._table).all():
                 return colours

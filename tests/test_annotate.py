@@ -7,8 +7,10 @@ from support.dummies import CAMERA, click, room
 from eyeline.calibration import Camera
 from eyeline.config import EyelineError
 from eyeline.pipeline.annotate import depth_mask, follow_mask
+from eyeline.pipeline.belief import Belief
 from eyeline.pipeline.cloud import Cloud, Region
 from eyeline.pipeline.trim import two_means
+from eyeline.pipeline.trim_cue import TrimCue
 
 CHEST = click(0, 1.2, 3)
 
@@ -89,6 +91,16 @@ def test_any_depth_map_is_split_into_facets_and_the_clicked_cell_is_kept(seed, w
     assert mask.any()
     assert follow_mask(mask, depth, depth, camera).shape == depth.shape
     assert not depth_mask(depth, camera, [(0, 0, True), (0, 0, False)]).all()
+
+
+def test_as_a_cue_it_counts_against_the_cupboard_that_the_net_took_for_part_of_someone():
+    depth, numbers = room([(0, 3)], cupboard_x=0.78)
+    belief, odds = Belief((320, 240)), np.zeros((240, 320), np.float32)
+    belief.owners[:] = 7 * (numbers[::4, ::4] != 0)
+    belief.odds[:] = np.choose(numbers[::4, ::4] + 1, (1, -6, 4))
+    TrimCue(depth, CAMERA, belief, [7, 8], (320, 240)).add(0, 0, odds, None, None)
+    assert np.median(odds[numbers[::2, ::2] == -1]) < -1
+    assert np.median(odds[numbers[::2, ::2] == 1]) > 1
 
 
 def test_a_lower_weight_draws_the_second_centroid_toward_the_click():
