@@ -18,8 +18,15 @@ if TYPE_CHECKING:
     from ..config import Settings
 
 
+# Libraries read these as they load. BLAS's threads would spin on the cores that the stages need, and OpenCV would
+# decode a picture of a gigapixel before Eyeline could refuse it.
+ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_IO_MAX_IMAGE_PIXELS": "120000000"}
+
+
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        for name, value in ENVIRONMENT.items():
+            os.environ.setdefault(name, value)
         from ..config import EyelineError
 
         try:
@@ -38,7 +45,6 @@ def main() -> None:
     A SOURCE is a camera number, a video, an image, a folder of images, a stream's URL, an RGB-D folder, `realsense`, a
     RealSense recording, `kinect`, or a recorded session.
     """
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would spin on the cores that the stages need.
     logging.basicConfig(format="%(message)s")
 
 

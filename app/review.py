@@ -113,7 +113,7 @@ class Review:
         with self._lock:
             if not self._undone:
                 raise EyelineError("there is nothing to redo")
-            self._session.edit(**self._undone[-1].model_dump(mode="json"))
+            self._session.edit(self._undone[-1].kind, **self._undone[-1].model_dump(mode="json"))
             self._undone.pop()
 
     @action

@@ -8,6 +8,15 @@ from ..calibration import Camera, Rig
 from ..config import EyelineError
 
 MOST_PIXELS, LONGEST_SIDE = 120_000_000, 32_000
+LIMIT = f"the limit of {MOST_PIXELS:,} pixels, or {LONGEST_SIDE:,} on a side"
+
+
+def size_fault(width: int, height: int) -> str | None:
+    return (
+        f"{width}x{height} is over {LIMIT}"
+        if width * height > MOST_PIXELS or max(width, height) > LONGEST_SIDE
+        else None
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +47,8 @@ class Frame:
         image = self.image
         if not isinstance(image, np.ndarray) or image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
             raise EyelineError("an image must be a NumPy array of uint8 with the shape (height, width, 3)")
-        if image.size > 3 * MOST_PIXELS or max(image.shape) > LONGEST_SIDE:
-            limit = f"{MOST_PIXELS:,} pixels, or {LONGEST_SIDE:,} on a side"
-            raise EyelineError(f"{image.shape[1]}x{image.shape[0]} is over the limit of {limit}")
+        if fault := size_fault(image.shape[1], image.shape[0]):
+            raise EyelineError(fault)
         if self.depth is not None and (self.depth.dtype != np.float32 or self.depth.shape != image.shape[:2]):
             raise EyelineError("depth must be a NumPy array of float32 with the image's height and width")
         right_shape = self.rig and (self.rig.right.height, self.rig.right.width, 3)

@@ -9,6 +9,7 @@ import numpy as np
 from natsort import natsorted, ns
 
 from ..config import EyelineError
+from .frame import LIMIT
 from .reader import Picture, Reader
 
 SUFFIXES = frozenset({".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
@@ -21,7 +22,9 @@ def read_image(path: str | os.PathLike[str], flags: int = cv2.IMREAD_COLOR) -> n
         image = cv2.imdecode(data, flags) if data.size else None
     except OSError as error:
         raise EyelineError(f"cannot open {path}: {error.strerror}") from None
-    except cv2.error:
+    except cv2.error as error:
+        if "CV_IO_MAX_IMAGE" in error.err:
+            raise EyelineError(f"cannot read {path}: it is over {LIMIT}") from None
         image = None
     if image is None:
         raise EyelineError(f"cannot read {path}: it is not an image, or it is damaged")

@@ -1,5 +1,6 @@
 """What each kind of source provides."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -43,6 +44,8 @@ class Reader(ABC):
     """The rate to assume for pictures without a usable stamp."""
     length: int | None = None
     """About how many pictures there are."""
+    patience_s: float = math.inf
+    """For a driver that has no timeout of its own: the silence after which it counts as down."""
     warning: str | None = None
     """What was wrong with a file that could be read only in part."""
 

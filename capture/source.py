@@ -1,6 +1,7 @@
 """A reader on a thread of its own, behind a bounded queue."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -18,7 +19,7 @@ from .reader import Reader
 QUEUE_LENGTH, UNHURRIED_FRAMES = 4, 3
 POLL_S, CLOSE_WAIT_S = 0.1, 1.0
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 8.0
-SILENCE_S = 2.0
+SILENCE_S, HUNG = 2.0, 12  # The latter is in times a reader's patience.
 
 log = logging.getLogger(__name__)
 
@@ -35,12 +36,12 @@ class Source:
         self.dropped = 0
         self.exhausted = False
         """Whether the last frame of a file has been handed out."""
-        self.trouble: str | None = None
+        self._trouble: str | None = None
         self.latest: Frame | None = None
         """The last frame that was read."""
         self.listeners: list[Callable[[Frame], None]] = []
         """Each is given every frame on the reading thread, also those that are then dropped."""
-        self._clock, self._done = Clock(), 0
+        self._clock, self._done, self._heard, self._stopped_at = Clock(), 0, 0.0, math.inf
         self._reader, self._geometry, self._paced = reader, geometry, paced and not reader.live
         self._frames: deque[Frame] = deque()
         self._changed = threading.Condition()
@@ -84,6 +85,12 @@ class Source:
         return self._reader.warning
 
     @property
+    def trouble(self) -> str | None:
+        return self._trouble or (
+            f"{self.name} sends no pictures" if self._silence_s() > self._reader.patience_s else None
+        )
+
+    @property
     def steady(self) -> bool:
         """Whether the times so far follow the source's own stamps, with no jump."""
         return self._clock.steady
@@ -99,6 +106,7 @@ class Source:
 
     def __iter__(self) -> Iterator[Frame]:
         if self._thread.ident is None and not self._stopping:
+            self._heard = time.monotonic()
             self._thread.start()
         while not self._stopping:
             with self._changed:
@@ -108,6 +116,8 @@ class Source:
                     if self._ended:
                         self.exhausted = not self._stopping
                         return
+                    if (silence_s := self._silence_s()) > HUNG * self._reader.patience_s:  # Only a new process helps.
+                        raise EyelineError(f"the driver of {self.name} has hung for {silence_s:.0f} s")
                     self._changed.wait(POLL_S)
                     continue
                 frame = self._frames.popleft()
@@ -117,7 +127,7 @@ class Source:
 
     def stop(self) -> None:
         """End the iteration soon. It takes no lock, so a signal handler or another thread may call it."""
-        self._stopping = True
+        self._stopping, self._stopped_at = True, min(self._stopped_at, time.monotonic())
 
     def close(self) -> None:
         self.stop()
@@ -127,13 +137,19 @@ class Source:
             self._reader.close()
         else:
             self._reader.abort()
-            self._thread.join(CLOSE_WAIT_S)  # A driver may block for ever.
+            self._thread.join(
+                max(self._stopped_at + CLOSE_WAIT_S - time.monotonic(), POLL_S)
+            )  # A driver may block for ever.
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _silence_s(self) -> float:
+        """How long the reader has been neither delivering nor failing."""
+        return time.monotonic() - self._heard if self._thread.ident and not self._ended else 0.0
 
     def _run(self) -> None:
         try:
@@ -148,17 +164,22 @@ class Source:
 
     def _read(self) -> None:
         reader, clock, number, retry_s = self._reader, self._clock, 0, FIRST_RETRY_S
-        started = arrived = time.monotonic()
+        at, started = 0.0, (arrived := time.monotonic())
         while not self._stopping:
             try:
-                if self.trouble:
+                if self._trouble:
                     reader.open()
                 for picture in reader.pictures():
                     if self._stopping:
                         return
-                    now = time.monotonic()
-                    passed, arrived, number = now - arrived, now, number + 1
-                    at = clock.tick(picture.stamp, passed if reader.live else 1 / reader.fps, live=reader.live)
+                    now, (camera, rig) = time.monotonic(), self._geometry(picture)
+                    passed, arrived, self._heard, number = now - arrived, now, now, number + 1
+                    if self._trouble:  # A stream may have handed over its last pictures only as it timed out.
+                        passed = max(passed, now - started - at)
+                    before, at = (
+                        at,
+                        clock.tick(picture.stamp, passed if reader.live else 1 / reader.fps, live=reader.live),
+                    )
                     started = now if number == 1 else started
                     if self._paced and number <= UNHURRIED_FRAMES:  # The first take long, as kernels are loaded.
                         while self._done < number - 1 and not self._stopping:
@@ -166,11 +187,12 @@ class Source:
                         started = max(started, (now := time.monotonic()) - at)
                     if self._paced:
                         self._sleep(started + at - now)
-                    after_gap = number > 1 and reader.live and bool(self.trouble or passed > SILENCE_S + 1 / reader.fps)
-                    if self.trouble:
-                        log.warning("reconnected after this: %s", self.trouble)
-                        self.trouble, retry_s = None, FIRST_RETRY_S
-                    camera, rig = self._geometry(picture)
+                    after_gap = (
+                        number > 1 and reader.live and bool(self._trouble or at - before > SILENCE_S + 1 / reader.fps)
+                    )
+                    if self._trouble:
+                        log.warning("reconnected after this: %s", self._trouble)
+                        self._trouble, retry_s = None, FIRST_RETRY_S
                     captured = time.time() if self.hurried else None
                     self._put(
                         Frame(
@@ -193,12 +215,13 @@ class Source:
             except EyelineError as error:
                 if not reader.live or number == 0:
                     raise
-                if self.trouble is None:
+                if self._trouble is None:
                     log.warning("%s; reconnecting", error)
-                self.trouble = str(error)
+                self._trouble = str(error)
                 clock.interrupt()
                 reader.close()
                 self._sleep(retry_s)
+                self._heard = time.monotonic()
                 retry_s = min(2 * retry_s, LONGEST_RETRY_S)
 
     def _put(self, frame: Frame) -> None:

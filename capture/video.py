@@ -14,6 +14,7 @@ from av.video.reformatter import VideoReformatter
 
 from ..config import EyelineError
 from ..config.threads import threads
+from .frame import size_fault
 from .reader import SAME_TIME_S, Picture, Reader
 
 UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")  # FFmpeg makes their stamps up, at 25 a second.
@@ -25,6 +26,8 @@ def upright(frame: av.VideoFrame, pixel_aspect: float, converter: VideoReformatt
     """The frame as a player shows it: with square pixels, and turned and mirrored by its display matrix."""
     image: np.ndarray
     image = converter.reformat(frame, round(frame.width * pixel_aspect), frame.height, "bgr24", threads=1).to_ndarray()
+    if frame.interlaced_frame and frame.height > 1:  # One field, since the two were taken at different times.
+        image = cv2.resize(image[::2], image.shape[1::-1])
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is not None:
         across, b, _, c, down = np.frombuffer(bytes(matrix), np.int32)[:5]
@@ -58,6 +61,9 @@ class VideoFile(Reader):
             self.close()
             raise EyelineError(f"cannot open {self.name}: it holds no video")
         self._stream = stream = streams[0]
+        if fault := size_fault(stream.cctx.width, stream.cctx.height):
+            self.close()
+            raise EyelineError(f"cannot open {self.name}: {fault}")
         self.live = self.live or (self.path is None and not container.duration)
         stream.cctx.thread_type = "SLICE"  # Frame threads would hold pictures back, and compete with the analysis.
         stream.cctx.thread_count = threads()

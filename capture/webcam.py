@@ -25,6 +25,7 @@ class Webcam(Reader):
 
     def __init__(self, number: int, settings: CaptureSettings) -> None:
         self.name, self.stem = f"camera {number}", f"camera-{number}"
+        self.patience_s = settings.timeout
         self._number, self._settings, self._device = number, settings, cv2.VideoCapture()
 
     @property

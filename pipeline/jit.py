@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -13,7 +14,10 @@ FAST_MATH = frozenset({"reassoc", "contract", "arcp", "nsz", "afn"})
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the interpreter's lock."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=set(FAST_MATH))(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(FAST_MATH))(function)
+    with suppress(RuntimeError, AttributeError):  # No folder can be written to, or compiling is turned off.
+        compiled.enable_caching()
+    return compiled
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

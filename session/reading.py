@@ -185,12 +185,12 @@ class Session:
         with self.store.reading():
             return {person: unpacked(runs, camera.width, camera.height) > 0 for person, runs in own.items()}
 
-    def edit(self, kind: str, **fields: Any) -> None:
+    def edit(self, kind: str, /, **fields: Any) -> None:
         """Store an edit; docs/python.md lists the kinds. A wrong one raises `EyelineError`, and changes nothing."""
         self._load()  # Another program may have added some.
         if kind == "split":
             fields["other"] = self.next_id()
-        edit = checked({"kind": kind, **fields})
+        edit = checked(fields | {"kind": kind})
         if isinstance(edit, Join):
             if edit.count > len(self.people) and any(isinstance(earlier, Join) for earlier in self.edits):
                 raise EyelineError(f"the tracks were joined to {len(self.people)} before: undo that in review first")

@@ -16,7 +16,7 @@ BT601 = 6  # FFmpeg's number for the matrix that OpenCV converts with.
 FRAGMENTS = {"movflags": "empty_moov+default_base_moof+frag_discont", "frag_duration": "400000", "flush_packets": "1"}
 QUICK = {"preset": "ultrafast", "crf": "19", "tune": "zerolatency", "coder": "cabac", "threads": "1"}
 SMALL = {"preset": "veryfast", "crf": "21", "tune": "zerolatency"}
-KEY_S = 1.0
+KEY_S, LONGEST_SIDE = 1.0, 16_384
 
 
 class VideoWriter:
@@ -28,6 +28,8 @@ class VideoWriter:
     def __init__(
         self, path: Path, size: tuple[int, int], fps: float, *, lossless: str | None = None, final: bool = False
     ) -> None:
+        if not lossless and max(size) > LONGEST_SIDE:
+            raise EyelineError(f"cannot write {path}: H.264 takes {LONGEST_SIDE:,} pixels on a side, not {max(size):,}")
         self._path, self._lossless, self._tick = path, lossless, -1
         width, height = size if lossless else (side + side % 2 for side in size)
         options = {"g": "1"} if lossless else (SMALL if final else QUICK) | {"g": str(max(round(KEY_S * fps), 1))}

@@ -113,3 +113,34 @@ def test_times_rise_whatever_the_stamps(stamps, live):
     clock = Clock()
     times = [clock.tick(stamp, 0.04, live=live) for stamp in stamps]
     assert times[0] == 0 and all(a < b for a, b in pairwise(times))
+
+
+def test_grey_and_interlaced_video(tmp_path):
+    combed = np.zeros((48, 64, 3), np.uint8)
+    combed[::2, :32] = combed[1::2, 32:] = 255
+
+    def interlaced(stream):
+        stream.cctx.options = {"flags": "+ildct+ilme", "qp": "4"}
+
+    image = frames(write_video(tmp_path / "i.mp4", [combed], prepare=interlaced))[0].image
+    assert image[:, :28].min() > 200 and image[:, 36:].max() < 50
+    grey = write_video(
+        tmp_path / "g.mkv", greys(2), codec="ffv1", prepare=lambda s: setattr(s.cctx, "pix_fmt", "gray16le")
+    )
+    assert frames(grey)[1].image == pytest.approx(greys(2)[1], abs=2)
+
+
+def test_deep_transparent_and_turned_images(tmp_path):
+    image = np.zeros((16, 32, 3), np.uint8)
+    image[:, :16] = 200
+    orientation = b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0"
+    files = {
+        "1 deep.PNG": cv2.imencode(".png", image.astype(np.uint16) * 257),
+        "2 é.png": cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_BGR2BGRA)),
+        "3.JPG": cv2.imencodeWithMetadata(
+            ".jpg", np.rot90(image), [cv2.IMAGE_METADATA_EXIF], [np.frombuffer(orientation, np.uint8)]
+        ),
+    }
+    for name, (_, data) in files.items():
+        (tmp_path / name).write_bytes(data)
+    assert np.array([frame.image for frame in frames(tmp_path)]) == pytest.approx(np.array([image] * 3), abs=3)

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import DEMO, PATIENCE_S, ROOT, eyeline, require
+from support import DEMO, PATIENCE_S, ROOT, eyeline, require, until
 from support.streams import motion_jpeg
 
 from eyeline.capture import open_source
-from eyeline.config import EyelineError
+from eyeline.config import EyelineError, Settings
 from eyeline.session import Session
 
 
@@ -46,7 +46,7 @@ def test_a_refused_stream_is_named_without_its_password(host):
     assert "hunter2" not in str(caught.value)
 
 
-def test_an_rtsp_stream_plays():
+def test_an_rtsp_stream_plays_and_comes_back_after_a_freeze():
     python, probe = Path("/usr/bin/python3"), "import gi; gi.require_version('GstRtspServer', '1.0')"
     require(
         python.exists() and not subprocess.run([python, "-c", probe], capture_output=True).returncode,
@@ -54,8 +54,14 @@ def test_an_rtsp_stream_plays():
     )
     with subprocess.Popen([python, ROOT / "tests/support/rtsp_server.py", DEMO], stdout=subprocess.PIPE) as server:
         try:
-            with open_source(f"rtsp://127.0.0.1:{int(server.stdout.readline())}/room") as source:
+            address = f"rtsp://127.0.0.1:{int(server.stdout.readline())}/room"
+            with open_source(address, Settings(capture={"timeout": 2})) as source:
                 frames = list(islice(source, 20))
+                server.send_signal(signal.SIGSTOP)
+                until(lambda: source.trouble)
+                server.send_signal(signal.SIGCONT)
+                back = next(frame for frame in source if frame.after_gap)
+                assert back.time > frames[-1].time + 2 and not source.trouble
         finally:
             server.kill()
     assert source.live and frames[-1].image.shape == (540, 960, 3)

@@ -5,8 +5,11 @@ import json
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from eyeline.capture import open_source
+from eyeline.capture.tum import read_list
 from eyeline.config import EyelineError, Settings
 
 TIMES = [1305031102.175304 + index / 30 for index in range(8)]
@@ -152,3 +155,18 @@ def test_single_bad_images_are_passed_over_and_named(folder):
     with open_source(folder) as source:
         assert pairs(source) == [(0, None), (1, 1), (3, 3), (4, 4), (5, None), (6, 6), (7, 7)]
     assert all(part in source.warning for part in ("1 were left out", "2.png", "2 came without depth", "0.png"))
+
+
+@given(
+    st.integers(0, 80),
+    st.integers(0, 20),
+    st.sampled_from(["nan", "1e999", "\0", " ", "\n", "#", "-", "..", "9" * 400, ""]),
+)
+def test_a_damaged_list_gives_rising_times_or_one_line(tmp_path_factory, place, removed, added):
+    text = "".join(f"{time:.6f} rgb/{index}.png\n" for index, time in enumerate(TIMES[:3]))
+    (path := tmp_path_factory.getbasetemp() / "rgb.txt").write_text(text[:place] + added + text[place + removed :])
+    try:
+        times, names = read_list(path)
+        assert np.isfinite(times).all() and (np.diff(times) >= 0).all() and "\0" not in "".join(names)
+    except EyelineError as error:
+        assert "\n" not in str(error)

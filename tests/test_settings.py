@@ -2,6 +2,8 @@ import re
 from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import ROOT
 
 from eyeline.config import EyelineError, Settings, load_settings
@@ -82,3 +84,16 @@ def test_the_token_is_never_shown_or_stored():
 
 def test_the_manual_lists_every_setting():
     assert re.findall(r"^\| `([\w.]+)`", (ROOT / "docs/settings.md").read_text("utf-8"), re.M) == setting_names()
+
+
+@given(
+    st.integers(0, len(ROOM)),
+    st.integers(0, 12),
+    st.sampled_from(['"', "[", "]]", ".", "=", "\n", "{}", "[]", "inf", "1", "sources", ""]),
+)
+def test_a_damaged_file_gives_settings_or_one_line(tmp_path_factory, place, removed, added):
+    (path := tmp_path_factory.getbasetemp() / "damaged.toml").write_text(ROOM[:place] + added + ROOM[place + removed :])
+    try:
+        assert load_settings(path).attention.shortest_look == 0.3
+    except EyelineError as error:
+        assert "\n" not in str(error)
