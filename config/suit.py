@@ -14,7 +14,6 @@ SEGMENTS = (
     "head", "torso", "left_upper_arm", "right_upper_arm", "left_forearm", "right_forearm", "left_leg", "right_leg",
 )  # fmt: skip
 HEAD, TORSO, UPPER_ARMS, FOREARMS, LEGS = 0, 1, (2, 3), (4, 5), (6, 7)
-PARENTS = (TORSO, HEAD, TORSO, TORSO, *UPPER_ARMS, TORSO, TORSO)
 LEAST_DIFFERENCE = 25
 
 Level = Annotated[int, Field(ge=0, le=255)]

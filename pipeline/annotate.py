@@ -12,7 +12,7 @@ from .facets import Facets
 from .trim import WEIGHT, trim
 
 CORRECTED_M = 0.5  # A further click's pull fades over this length of path.
-ADDED_M, DAB_SHARE = 0.6, 0.025
+ADDED_M, LARGEST_FACET_M2, DAB_SHARE = 0.6, 0.4, 0.025
 DOUBT, PULL, SURE = 0.5, 1.0, 3.0  # Log-odds.
 MOVED_M, STILL_M = 0.25, 0.02
 
@@ -118,7 +118,9 @@ def _turned(held: np.ndarray, facets: Facets, odds: np.ndarray, cell: Cell, oppo
     for other in opposed:
         if region.facets[other] == clicked:
             turned &= away <= np.linalg.norm(points - points[other], axis=2)
-    return turned & (away < ADDED_M) if adds else turned
+    # A facet larger than any of a body is a floor or a wall, with at most a foot or a hand on it.
+    reach = ADDED_M if facets.areas[clicked] < LARGEST_FACET_M2 else ADDED_M / 5
+    return turned & (away < reach) if adds else turned
 
 
 def _dab(depth: np.ndarray, row: int, column: int) -> np.ndarray:

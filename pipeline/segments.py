@@ -7,19 +7,22 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..config.suit import HEAD, LEGS, PARENTS, SEGMENTS, TORSO
+from ..config.suit import FOREARMS, HEAD, LEGS, SEGMENTS, TORSO, UPPER_ARMS
 from .jit import kernel
 from .suit_colours import BARE, STRAY
 
 type Point = tuple[float, float]
 NONE, UNSURE = BARE + 1, BARE + 2
+# Each segment hangs on the start (0) or the end (1) of one before it. The torso starts toward the head.
+JOINTS = {TORSO: (HEAD, 0), HEAD: (TORSO, 0)} | dict.fromkeys(UPPER_ARMS, (TORSO, 0)) | dict.fromkeys(LEGS, (TORSO, 1))
+JOINTS |= {forearm: (upper_arm, 1) for forearm, upper_arm in zip(FOREARMS, UPPER_ARMS, strict=True)}
 SCRAP, LEAST_PIXELS, LEAN = 0.08, 12, 0.1
 
 
 class Segment(NamedTuple):
-    """Part of a suit, in pixels. The axis runs through the centre, from `start` at the end nearer the torso to `end`.
+    """Part of a suit, in pixels. The axis runs through the centre, from `start` to `end`.
 
-    The torso's starts at the neck. All describe what is in view: a hidden part does not count.
+    It starts at the neck, shoulder, elbow or hip. All describe what is in view: a hidden part does not count.
     """
 
     name: str
@@ -113,15 +116,19 @@ def measure(labels: np.ndarray, corner: Point = (0, 0), zoom: Point = (1, 1)) ->
     """The segments in labels that begin at `corner` of a picture, which `zoom` then enlarges."""
     rows = _axes(np.ascontiguousarray(labels)).tolist()
     centres = {index: complex(*row[1:3]) for index, row in enumerate(rows) if row[0] >= LEAST_PIXELS}
+    ends: dict[int, list[complex]] = {}
+    for index, (parent, joint) in JOINTS.items():
+        if index in centres:
+            _, _, _, angle, *reaches = rows[index]
+            own = [centres[index] + cmath.rect(reach, angle) for reach in reaches]
+            held_at = ends[parent][joint] if parent in ends else centres.get(HEAD, centres[index] - 1j)
+            ends[index] = own if abs(own[0] - held_at) <= abs(own[1] - held_at) else own[::-1]
     segments = []
     for index, centre in centres.items():
-        area, _, _, angle, low, high = rows[index]
-        parent, along = centres.get(PARENTS[index], centres.get(TORSO, centre)), cmath.rect(1, angle)
-        ends = [centre + low * along, centre + high * along]
-        if (((centre - parent) / along).real or along.imag) < 0:
-            ends.reverse()
-        points = [((p.real + 0.5 + corner[0]) * zoom[0], (p.imag + 0.5 + corner[1]) * zoom[1]) for p in (centre, *ends)]
-        values = *(value for point in points for value in point), area * math.prod(zoom)
+        points = [
+            ((p.real + 0.5 + corner[0]) * zoom[0], (p.imag + 0.5 + corner[1]) * zoom[1]) for p in (centre, *ends[index])
+        ]
+        values = *(value for point in points for value in point), rows[index][0] * math.prod(zoom)
         segments.append(Segment(SEGMENTS[index], *(round(float(value), 1) for value in values)))
     return tuple(segments)
 

@@ -46,7 +46,8 @@ def silhouette(image: np.ndarray, empty: np.ndarray, prior: np.ndarray | float =
     mask = ~without_specks(parts != np.bincount(parts[mask]).argmax(), HOLE * mask.sum())
     # A blurred edge lies where the change is half of that just inside it.
     inside = cv2.dilate(cv2.medianBlur(change, 3), CROSS, iterations=2)
-    mask &= (change > EDGE * inside) | ndimage.binary_erosion(mask, iterations=3)
+    sharp = mask & ((change > EDGE * inside) | ndimage.binary_erosion(mask, iterations=3))
+    mask &= cv2.morphologyEx(sharp.view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3))) > 0
     return without_specks(mask, HOLE * mask.sum())
 
 

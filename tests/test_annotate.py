@@ -33,11 +33,15 @@ def test_a_click_picks_one_of_two_neighbours():
 
 def test_further_clicks_add_and_remove_the_part_under_them():
     depth, numbers = room([(0, 3)], cupboard_x=0.78)
-    added = depth_mask(depth, CAMERA, [CHEST, click(0.8, 0.5, 3)])
-    assert added[numbers == -1].mean() > 0.8
-    removed = depth_mask(depth, CAMERA, [click(0.8, 0.5, 3, adds=False)], start=added)
-    assert iou(removed, numbers == 1) > 0.85
-    assert added[numbers == -1].mean() > 0.8  # The start is left as it was.
+    start, shin = numbers != 0, np.s_[350:410, :320]
+    start[shin] = False
+    removed = depth_mask(depth, CAMERA, [click(0.8, 0.5, 3, adds=False)], start)
+    assert iou(removed, start & (numbers == 1)) > 0.95
+    assert start[numbers == -1].all()
+    added = depth_mask(depth, CAMERA, [click(-0.12, 0.3, 3)], removed)
+    assert iou(added[shin], numbers[shin] == 1) > 0.8
+    astray = depth_mask(depth, CAMERA, [click(-0.4, 0, 3)], added)
+    assert 0 < (astray & ~added).sum() < 0.1 * added.sum()
 
 
 def test_a_mask_follows_its_person_past_another_and_ends_when_they_are_gone():

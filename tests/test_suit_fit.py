@@ -136,15 +136,25 @@ def test_a_fault_in_the_description_is_named(tmp_path, old, new, message):
 
 
 @given(st.floats(-math.pi, math.pi), st.integers(30, 60))
-def test_an_axis_runs_along_its_limb_away_from_the_torso(angle, length):
+def test_an_axis_runs_along_its_limb_away_from_its_joint(angle, length):
     labels, along = np.zeros((200, 200), np.uint8), np.array([math.cos(angle), math.sin(angle)])
     offsets = np.mgrid[:200, :200].T + 0.5 - 100
-    labels[90:110, 90:110] = 2
+    labels[80:100, 96:104] = 2
     labels[(abs(offsets @ along - 20 - length / 2) < length / 2) & (abs(offsets @ (along[::-1] * (1, -1))) < 4)] = 7
     _, leg = measure(labels, (10, 20), (2, 2))
     expected = [2 * (100 + reach * along + (10, 20)) for reach in (20 + length / 2, 20, 20 + length)]
     assert leg.name == "left_leg"
     assert leg[1:7] == pytest.approx(np.ravel(expected), abs=3)
+
+
+def test_a_bent_arm_that_hangs_beside_the_torso_runs_from_shoulder_to_elbow_to_hand():
+    labels = np.zeros((120, 100), np.uint8)
+    labels[:20, 42:58], labels[20:110, 35:65], labels[22:60, 70:78], labels[60:68, 40:78] = 1, 2, 3, 5
+    head, torso, upper_arm, forearm = measure(labels)
+    assert head.start_y > head.end_y
+    assert torso.start_y < torso.end_y
+    assert upper_arm.start_y < upper_arm.end_y
+    assert forearm.start_x > forearm.end_x
 
 
 def test_em_finds_the_means_and_shares_beside_stray_colours():
