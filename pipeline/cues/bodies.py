@@ -25,7 +25,7 @@ from .segments import SHAPE, Segments, find_segments
 
 STUDIES_PER_SECOND, NEW_COLOURS = 12, 0.6  # The share of a table that one study replaces.
 COLOUR_PIXELS, SEED_ODDS, DECIDED = 6000, 1.0, 4.5
-TRUSTED_SCORES = (0.6, 0.9)  # The colours of something that may be no person would only confirm it.
+TRUSTED_SCORES = (0.6, 0.9)  # The colours and pose of a doubtful person would only confirm it.
 REACH, SLOPE = 0.1, 30.0  # How far pixels outside a box are considered, and how their odds fall, by `beyond`.
 PRIOR_SHARE, SMOOTHNESS, RELEARNING = 0.4, 6.0, 2  # For cuts in the crop, where no network gives seeds.
 
@@ -127,6 +127,9 @@ class BodyCues:
         self._planes, self._owners = planes, owners
         return odds, owners
 
+    def _trust(self, track: Track) -> float:
+        return float(np.interp(track.score, TRUSTED_SCORES, (0, 1))) if self._detected else 1.0
+
     def _from_shapes(self, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
         odds, owners = np.full(shape, -SURE, np.float32), np.zeros(shape, np.int32)
         claims = np.full(shape, -np.inf, np.float32)
@@ -141,16 +144,17 @@ class BodyCues:
 
     def _with_poses(self, odds: np.ndarray, before: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         owners, claims, added = before.copy(), np.ones_like(odds), np.zeros_like(odds)
-        halves = [(track.key, *_half_size(track, study, odds.shape, REACH)) for track, study in self.studies.items()]
+        halves = [(track, *_half_size(track, study, odds.shape, REACH)) for track, study in self.studies.items()]
         for taking in (False, True):
-            for key, part, box, posed in halves:
+            for track, part, box, posed in halves:
                 if posed is None:
                     continue
                 claim = self.weights.parting * posed + (not taking)
-                own = before[part] == key
+                own = before[part] == track.key
                 if taking:
                     own = (before[part] > 0) & (claim > claims[part]) & (posed > 0) & (beyond(box, posed.shape) < 0)
-                claims[part][own], owners[part][own], added[part][own] = claim[own], key, posed[own]
+                claims[part][own], owners[part][own] = claim[own], track.key
+                added[part][own] = self._trust(track) * posed[own]
         return odds + self.weights.pose * added * (abs(odds) < DECIDED), owners
 
     def add(self, left: int, top: int, odds: np.ndarray, right: np.ndarray, down: np.ndarray) -> None:
@@ -158,8 +162,7 @@ class BodyCues:
         for track, study in self.studies.items():
             if study.colours is not None:
                 place = self._planes, left, top, self._owners, track.key, track.box
-                trust = float(np.interp(track.score, TRUSTED_SCORES, (0, 1))) if self._detected else 1.0
-                colour.add_colours(*place, study.colours, trust * self.weights.colour, DECIDED, odds)
+                colour.add_colours(*place, study.colours, self._trust(track) * self.weights.colour, DECIDED, odds)
             if study.segments is not None and study.outline is not None:
                 part = window(study.segments.region - (left, top, left, top), odds.shape)
                 if odds[part].size:
