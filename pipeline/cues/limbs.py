@@ -19,7 +19,7 @@ STANDING = 3.0  # The cost of an upright body's foot for each length of a shin t
 SHIFTS, SHIFT_PRIOR = np.array([-0.12, 0, 0.12]), np.array([-0.5, 0, -0.5])  # Of its joint, in the torso's widths.
 JOINTS = ((0.13, 0.45), (0.88, 0.24))  # Shoulders and hips, along and across the torso.
 HAND, FOOT = 1.3, 1.2  # How much they add to a lower half.
-HIDDEN = 0.8  # A leg is not searched for if less than this share of its thigh would hang inside the box.
+HIDDEN = (0.5, 0.8)  # A limb is not searched for if less than this share of its upper half would hang inside the box.
 KEPT, COLOURS = 10, 36
 BODY, FLANK, EDGE, GAMMA, COVERED = 6.0, 1.0, 5.0, 1.0, 0.1
 # A lower half that folds back would count its upper half's pixels again.
@@ -46,7 +46,7 @@ def limbs(crop: Crop, build: Build, head: np.ndarray, torso: np.ndarray, body: n
         for side in (-1, 1):
             steps = (heading(side * TURNS)[:, None] * LENGTHS).ravel()
             joints = top + JOINTS[limb][0] * (bottom - top) + side * (JOINTS[limb][1] + SHIFTS[:, None]) * across
-            if limb == LEG and joints[1, 0].imag + HIDDEN * lengths[0] > crop.box[3] and build.framing == PARTIAL:
+            if joints[1, 0].imag + HIDDEN[limb] * lengths[0] > crop.box[3] and build.framing == PARTIAL:
                 chain = joints[1, 0] + 1j * np.cumsum([0, *lengths])
                 found[limb, side] = rows(chain[:2], chain[1:], widths)
                 continue
