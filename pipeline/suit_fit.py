@@ -15,7 +15,7 @@ from .sizes import SHORTEST_SIDE, enlarged, resized, working_size
 from .suit_colours import BARE, STRAY, Mixture, SuitColours, better_gain, tones
 from .suit_naming import name_patches
 
-MOST_PIXELS, SAMPLES, HAIR_SRGB = 500_000, 6000, (50, 40, 35)
+MOST_PIXELS, LEAST_HEIGHT, SAMPLES, HAIR_SRGB = 500_000, 90, 6000, (50, 40, 35)
 TYPICAL, PRIOR_ODDS = 3, (-1, 2)  # The density at which a colour is as likely cloth as not.
 HEAD_SHARE, FOOT_SHARE = 0.2, 0.1  # Of the body's height.
 HEAD_ROWS, HEAD_COLUMNS = np.array([-0.12, 0.15]), np.array([-0.06, 0.06])
@@ -67,6 +67,8 @@ def _name(crop: np.ndarray, mask: np.ndarray, suit: Suit, body: np.ndarray) -> t
             for edge, line in (("top", body[0]), ("bottom", body[-1]), ("left", body[:, 0]), ("right", body[:, -1])):
                 if line.sum() > 0.02 * len(mask):
                     raise EyelineError(f"part of the wearer is hidden beyond the picture's {edge} edge: step back")
+            if len(mask) < LEAST_HEIGHT:
+                raise EyelineError("the wearer is too small in the picture to tell the limbs apart: come closer")
             return name_patches(layers, tones(crop * gain), nominal)
         except EyelineError as fault:
             faults.append(fault)

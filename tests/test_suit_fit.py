@@ -87,6 +87,7 @@ def test_a_hidden_limb_is_named(hidden, message):
         (lambda i, e, t: (e, e), "nobody is in the picture"),
         (lambda i, e, t: (0 * e, 0 * e), "nobody is in the picture"),
         (lambda i, e, t: (i[:3, :3], e[:3, :3]), "too small"),
+        (lambda i, e, t: (i[::3, ::3], e[::3, ::3]), "come closer"),
         (lambda i, e, t: (i, np.roll(e, 6, axis=1)), "the camera moved"),
         (lambda i, e, t: (i, e[:400]), "640x480, the background 640x400"),
         (lambda i, e, t: (i[:320], e[:320]), "beyond the picture's bottom edge"),
