@@ -71,6 +71,9 @@ class Picker:
             self._drafts[later.number] = _Draft(later, runs := packed(mask), runs)
         return len(self._drafts)
 
+    def has(self, moment: Moment) -> bool:
+        return moment.number in self._drafts
+
     def masks(self) -> Iterator[tuple[Moment, np.ndarray]]:
         return ((draft.moment, draft.unpacked(draft.mask)) for draft in self._drafts.values())
 

@@ -93,6 +93,7 @@ class Review:
                 picture = Picture(np.full((moment.camera.height, moment.camera.width, 3), BLANK, np.uint8), None)
                 trouble = str(error)
             scene, names = session.scene(moment, picture.image), session.names
+            layers = [layer for layer in layers if layer != "masks" or not self._picker.has(moment)]
             image = self._picker.drawn(moment, draw(scene, layers, shown_size(moment.camera), names))
         jpeg = base64.b64encode(jpeg_of(image)).decode()
         return {"scene": scene.as_dict(), "picture": jpeg, "trouble": trouble, "depth": picture.depth is not None}

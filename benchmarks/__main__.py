@@ -3,7 +3,24 @@
 import argparse
 from pathlib import Path
 
-from . import ablation, annotation, calibration, contours, cut, moments, pose, positions, speed, stills, videos
+from . import (
+    ablation,
+    annotation,
+    calibration,
+    contours,
+    cut,
+    moments,
+    peers,
+    pose,
+    positions,
+    scale,
+    sessions,
+    speed,
+    stills,
+    suit,
+    turns,
+    videos,
+)
 
 PARTS = {
     "masks": stills.masks,
@@ -21,9 +38,16 @@ PARTS = {
     "contours": contours.report,
     "moments": moments.report,
     "annotation": annotation.report,
+    "suit": suit.report,
+    "turns": turns.report,
     "cut": cut.report,
     "speed": speed.report,
     "sensors": speed.sensors,
+    "peers": peers.whole,
+    "parts": peers.parts,
+    "scale": scale.report,
+    "sessions": sessions.sessions,
+    "memory": scale.memory,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

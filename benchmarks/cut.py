@@ -1,23 +1,31 @@
 """`min_cut` beside PyMaxflow, on graphs made from real frames and their clip's median background."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from eyeline.capture import open_source
-from eyeline.pipeline.maxflow import min_cut, pymaxflow_cut
+from eyeline.pipeline.maxflow import min_cut, pymaxflow_graph
 
-CLIPS = ("tracking/pets09-s2l1", "meeting/intel-one-by-one", "tracking/tud-campus", "foreground/sbi-board")
+CLIPS = {  # With the size that each is brought to, if not its own.
+    "tracking/pets09-s2l1": None,
+    "meeting/intel-one-by-one": None,
+    "tracking/tud-campus": None,
+    "foreground/sbi-board": (320, 240),
+    "meeting/two-cooks": (1920, 1080),
+}
 SMOOTHNESS = (50, 200, 800)  # Beside gains of up to 300.
+type Graph = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def graphs(video: Path, smoothness: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def graphs(video: Path, size: tuple[int, int] | None, smoothness: int) -> Iterator[Graph]:
     with open_source(video) as source:
         step = max((source.length or 0) // 25, 1)
         images = [frame.image for frame in source if frame.number % step == 0]
+    images = [cv2.resize(image, size) for image in images] if size else images
     background = np.median(images, axis=0).astype(np.uint8)
     for image in images[3::7]:
         unary = np.clip((cv2.absdiff(image, background).max(axis=2) - 20.0) * 15, -300, 300)
@@ -26,27 +34,28 @@ def graphs(video: Path, smoothness: int) -> Iterator[tuple[np.ndarray, np.ndarra
         yield unary.astype(np.int16), right.astype(np.int16), down.astype(np.int16)
 
 
-def timed(solver: Callable[..., np.ndarray], graph: tuple[np.ndarray, ...]) -> tuple[float, np.ndarray]:
-    """The least of three times, in milliseconds, and the mask."""
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        mask = solver(*graph)
-        times.append(1000 * (time.perf_counter() - start))
-    return min(times), mask
+def timed(graph: Graph) -> tuple[float, float, float]:
+    """Milliseconds: ours, PyMaxflow's building and solving, and its solving alone."""
+    start = time.perf_counter()
+    mask = min_cut(*graph)
+    between = time.perf_counter()
+    theirs, nodes = pymaxflow_graph(*graph)
+    built = time.perf_counter()
+    theirs.maxflow()
+    solved = time.perf_counter()
+    if (mask != theirs.get_grid_segments(nodes)).any():
+        raise AssertionError("the masks differ")
+    return 1000 * (between - start), 1000 * (solved - between), 1000 * (solved - built)
 
 
 def report(data: Path) -> None:
     ratios = []
-    for clip in CLIPS:
+    for clip, size in CLIPS.items():
         for smoothness in SMOOTHNESS:
-            pairs = []
-            for graph in graphs(data / "eval" / clip / "video.mp4", smoothness):
-                (ours, mask), (theirs, expected) = timed(min_cut, graph), timed(pymaxflow_cut, graph)
-                if (mask != expected).any():
-                    raise AssertionError(f"the masks differ on {clip}")
-                pairs.append((ours, theirs))
-                ratios.append(theirs / ours)
-            ours, theirs = np.median(pairs, axis=0)
-            print(f"min_cut, {clip}, smoothness {smoothness}: {ours:.2f} ms, PyMaxflow {theirs:.1f} ms")
-    print(f"min_cut: {np.median(ratios):.1f} times PyMaxflow in the median, {min(ratios):.1f} at least")
+            found = graphs(data / "eval" / clip / "video.mp4", size, smoothness)
+            times = np.array([np.min([timed(graph) for _ in range(3)], axis=0) for graph in found])
+            ratios += list(times[:, 1:] / times[:, :1])
+            ours, whole, solving = np.median(times, axis=0)
+            print(f"min_cut, {clip}, smoothness {smoothness}: {ours:.2f} ms, PyMaxflow {whole:.1f} / {solving:.1f}")
+    whole, solving = np.median(ratios, axis=0)
+    print(f"min_cut in the median: {whole:.1f} times PyMaxflow, and {solving:.1f} times its solving alone")

@@ -68,7 +68,3 @@ def sessions(_: Path | None = None) -> None:
             for format in ("csv", "events", "elan", "boris"):
                 timed(f"export as {format}", "export", folder, "--format", format, "--out", Path(home, format))
             timed("report", "report", folder)
-
-
-if __name__ == "__main__":
-    sessions()

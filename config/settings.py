@@ -11,7 +11,7 @@ from .section import Section
 
 Layer = Literal["masks", "heads", "arrows", "labels", "looks", "boxes", "pose", "contours", "targets", "suit"]
 LAYERS: tuple[Layer, ...] = get_args(Layer)
-Cue = Literal["network", "background", "depth", "previous", "colour", "pose", "contour"]
+Cue = Literal["network", "background", "depth", "previous", "colour", "pose", "contour", "trim"]
 DEFAULT_CUES: tuple[Cue, ...] = ("network", "background", "depth", "previous", "colour")
 Listed = BeforeValidator(lambda names: names.replace(",", " ").split() if isinstance(names, str) else names)
 

@@ -6,6 +6,8 @@ first passes directly between neighbours, which cancels specks without any tree.
 capacity left is already a root, the search starts only where pixels of different sign meet.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import int32, int64, uint32
 
@@ -35,6 +37,12 @@ def min_cut(unary: np.ndarray, right: np.ndarray, down: np.ndarray) -> np.ndarra
 
 def pymaxflow_cut(unary: np.ndarray, right: np.ndarray, down: np.ndarray) -> np.ndarray:
     """The same mask from PyMaxflow."""
+    graph, nodes = pymaxflow_graph(unary, right, down)
+    graph.maxflow()
+    return graph.get_grid_segments(nodes)
+
+
+def pymaxflow_graph(unary: np.ndarray, right: np.ndarray, down: np.ndarray) -> tuple[Any, np.ndarray]:
     try:
         import maxflow
     except ImportError:
@@ -45,8 +53,7 @@ def pymaxflow_cut(unary: np.ndarray, right: np.ndarray, down: np.ndarray) -> np.
     graph.add_grid_edges(nodes, down, np.array([[0, 0, 0], [0, 0, 0], [0, 1, 0]]), symmetric=True)
     gain = unary.astype(np.int32)
     graph.add_grid_tedges(nodes, np.maximum(-gain, 0), np.maximum(gain, 0))
-    graph.maxflow()
-    return graph.get_grid_segments(nodes)
+    return graph, nodes
 
 
 @kernel

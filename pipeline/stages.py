@@ -23,6 +23,7 @@ from .orientation import Reading, read, read_twice
 from .silhouettes import find_silhouettes
 from .sizes import resized, working_size
 from .track import Track, Tracker
+from .trim_cue import TrimCue
 
 HEAD_INTERVAL_S, HEADS_PER_SECOND = 0.055, 90
 HINT_SCORE = 0.4  # Of the threshold: what a sweep must find for the net to look closer.
@@ -82,6 +83,8 @@ class Stages:
         weight = background.weight if background and "background" in chosen else 0.0
         self.bodies.study(image, frame.time, self.bodies.due(cut_out, frame.time, passed), belief, evidence, weight)
         cues: list[Cue] = [self.bodies]
+        if frame.depth is not None and "trim" in chosen and cut_out:
+            cues.append(TrimCue(frame.depth, frame.camera, belief, [track.key for track in cut_out], self._size))
         if frame.depth is not None and "depth" in chosen:
             self._depth.see(frame.depth, belief, [track.key for track in cut_out])
             cues.append(self._depth)

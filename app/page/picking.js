@@ -47,6 +47,7 @@ export function startPicking(player) {
     byId("pick").ariaPressed = String(on);
     byId("picking").hidden = !on;
     following = false;
+    dispatchEvent(new Event("resize"));
     if (on && !drafts) listPeople();
     count(drafts);
   };
