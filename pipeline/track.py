@@ -12,9 +12,11 @@ from .boxes import around, centre, extent, overlaps, twice
 from .detect import Detection, Sighting
 from .distance import Distance
 from .head import Head
+from .stillness import Stillness
 
 FAINTEST, CLEAR = 0.07, 0.5  # Shares of the threshold: what keeps a track alive, and what may bring one back.
 MOVING_ODDS, STILL_ODDS = 2.2, -0.8  # What it adds to a score's log-odds to differ from the background, or to match it.
+LIFELESS_ODDS = -2.0  # What it adds not to stir at all.
 STANDING_S = 1.5  # The time over which a track's scores are averaged.
 COASTING_S = 0.35  # How long someone who was missed is still shown.
 GLIDING_S = 1.5  # The time over which an unseen person's speed is forgotten.
@@ -61,6 +63,7 @@ class Tracker:
         self._size, self._threshold, self._memory_s = np.array(size), threshold, memory_s
         self._certain = (1 + 2 * threshold) / 3 + 0.1
         self._next_key, self._first = 1, True
+        self._stillness: Stillness | None = None
 
     def advance(self, passed: float) -> None:
         for track in self.tracks:
@@ -72,13 +75,16 @@ class Tracker:
         self, sighting: Sighting | None, planes: np.ndarray, evidence: np.ndarray, time: float
     ) -> dict[Track, Detection]:
         """Take in a run of the net, or the lack of anything to look at. Returns the tracks that it saw."""
+        self._stillness = self._stillness or Stillness(planes[1], time)
+        self._stillness.see(planes[1], time)
         found = [d for d in sighting.detections if d.score >= FAINTEST * self._threshold / 4] if sighting else []
         boxes, scores = np.array([d.box for d in found]).reshape(-1, 4), np.zeros(len(found))
         colours = np.zeros((len(found), *SHAPE))
         for index, d in enumerate(found):
             assert sighting is not None
             moving, still = sample(planes, evidence, sighting.odds, d.claim, sighting.view.box, d.box, colours[index])
-            scores[index] = expit(logit(d.score) + MOVING_ODDS * moving + STILL_ODDS * still)
+            odds = MOVING_ODDS * moving + STILL_ODDS * still + LIFELESS_ODDS * self._stillness.of(d.box)
+            scores[index] = expit(logit(d.score) + odds)
         expected = [track for track in self.tracks if track.shown or time - track.seen <= HIDDEN_S]
         pairs = self._pairs(expected, boxes, scores, colours, time) if found and expected else {}
         crowding = overlaps(boxes, boxes) * (scores > self._threshold) * (1 - np.eye(len(found)))
