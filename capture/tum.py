@@ -8,10 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..calibration import Camera
 from ..config import EyelineError
+from ..config.text import read_text
 from .images import SUFFIXES
 
 COLOUR_LIST, DEPTH_LIST, INTRINSICS = "rgb.txt", "depth.txt", "intrinsics.json"
-LARGEST_FILE_BYTES = 100 << 20
+LARGEST_FILE_MB = 100
 LONGEST_STEP_S = 10.0
 PADDING = " \t\xa0,;|\"'"
 ROW = re.compile(rf"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?)[{PADDING}]+(.+)")
@@ -46,7 +47,7 @@ def read_intrinsics(file: Path) -> Intrinsics:
     if not file.exists():
         return Intrinsics()
     try:
-        found = Intrinsics.model_validate_json(_text(file))
+        found = Intrinsics.model_validate_json(read_text(file, LARGEST_FILE_MB))
     except ValidationError as error:
         fault = error.errors()[0]
         place = f"{fault['loc'][0]} cannot be {fault['input']!r:.40}: " if fault["loc"] else ""
@@ -66,7 +67,7 @@ def read_intrinsics(file: Path) -> Intrinsics:
 def read_list(file: Path) -> tuple[np.ndarray, list[str]]:
     """The times in rising order, and the name of the image for each."""
     rows: set[tuple[float, str]] = set()
-    for number, line in enumerate(_text(file).splitlines(), 1):
+    for number, line in enumerate(read_text(file, LARGEST_FILE_MB).splitlines(), 1):
         text = COMMENT.sub("", line.lstrip(PADDING)).rstrip(PADDING)
         if not text or not (rows or IMAGE.search(text)):  # Whatever stands above the first image is a title.
             continue
@@ -90,14 +91,3 @@ def read_list(file: Path) -> tuple[np.ndarray, list[str]]:
 
 def usual_step(times: np.ndarray) -> float | None:
     return float(np.median(np.diff(times))) if len(times) > 1 else None
-
-
-def _text(file: Path) -> str:
-    try:
-        if file.stat().st_size > LARGEST_FILE_BYTES:
-            raise EyelineError(f"{file} is over the limit of {LARGEST_FILE_BYTES >> 20} MB")
-        return file.read_text("utf-8-sig")
-    except OSError as error:
-        raise EyelineError(f"cannot open {file}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise EyelineError(f"{file} is not UTF-8 text; save it with that encoding") from None

@@ -13,8 +13,9 @@ from .errors import EyelineError
 from .presets import preset_values
 from .section import Section, fault_in
 from .settings import Settings
+from .text import read_text
 
-LARGEST_FILE_BYTES = 1 << 20
+LARGEST_FILE_MB = 1
 LISTS, SOURCES = ("targets", "ignore"), "sources"
 PATHS = {"background.image", "camera.calibration", "head.model", "suit.model"}
 
@@ -76,24 +77,13 @@ def read_values(file: str | os.PathLike[str] | None) -> tuple[dict[str, Any], di
         return {}, {}
     path = Path(file)
     try:
-        tables = tomllib.loads(settings_text(path))
+        tables = tomllib.loads(read_text(path, LARGEST_FILE_MB))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise EyelineError(f"{path} is not valid TOML: {error}") from None
     sources = tables.pop(spelled(tables, SOURCES), {})
     if not isinstance(sources, dict) or not all(isinstance(own, dict) for own in sources.values()):
         raise EyelineError(f'in {path}, write a source\'s own settings under a title such as [sources."0".camera]')
     return _dotted(tables, path), {name: _dotted(own, path) for name, own in sources.items()}
-
-
-def settings_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > LARGEST_FILE_BYTES:
-            raise EyelineError(f"{path} is over 1 MB, too large for a settings file")
-        return path.read_text("utf-8-sig")
-    except OSError as error:
-        raise EyelineError(f"cannot read the settings file {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise EyelineError(f"{path} is not UTF-8 text; save it with that encoding") from None
 
 
 def spelled(table: Mapping[str, Any], key: str) -> str:

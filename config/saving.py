@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from .errors import EyelineError
-from .files import SOURCES, settings_text, spelled
+from .files import LARGEST_FILE_MB, SOURCES, spelled
+from .text import read_text
 
 
 def save_values(path: Path, values: Mapping[str, Any], source: str | None = None) -> None:
     """Set these dotted names, for one source or for all."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.part")
-    text = _rewritten(settings_text(path) if path.exists() else "", values, source, path)
+    text = _rewritten(read_text(path, LARGEST_FILE_MB) if path.exists() else "", values, source, path)
     try:
         draft.touch()
         if path.exists():

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..config import EyelineError
+from ..config.text import read_text
 
-LARGEST_BYTES, TITLE_LINES = 50 << 20, 40
+LARGEST_FILE_MB, TITLE_LINES = 50, 40
 DELIMITERS = ",;\t|"
 HEADS = {  # What a column may be called, the likeliest first.
     "person": ("person", "subject", "tier", "looker", "participant", "who", "name"),
@@ -42,13 +43,8 @@ class Coded(NamedTuple):
 def read_coded(path: Path, session: str) -> list[Coded]:
     """Of a table with several sessions, the rows of the one with that name."""
     try:
-        if path.stat().st_size > LARGEST_BYTES:
-            raise EyelineError(f"{path} is over 50 MB, too large for a coder's file")
-        rows = list(_tiers(path) if path.suffix.lower() == ".eaf" else _table(path.read_text("utf-8-sig"), session))
-    except OSError as error:
-        raise EyelineError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise EyelineError(f'{path} is not UTF-8 text; save it as "CSV UTF-8", or give an .eaf file') from None
+        text = read_text(path, LARGEST_FILE_MB)
+        rows = list(_tiers(path) if path.suffix.lower() == ".eaf" else _table(text, session))
     except (ValueError, csv.Error) as error:
         raise EyelineError(f"cannot use {path}: {error}") from None
     if not rows:

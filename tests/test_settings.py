@@ -33,7 +33,7 @@ def test_overrides_win_and_paths_count_from_the_file(tmp_path):
         ("[camera]\nfov = 70,5", "not valid TOML.*line 2"),
         ("[overlay]\nlayers = ['hats']", "overlay.layers cannot be 'hats'"),
         ("[page]\ntoken = 'short'", "page.token needs 16"),
-        pytest.param("#" * 2_000_000, "over 1 MB", id="huge"),
+        pytest.param("#" * 2_000_000, "limit of 1 MB", id="huge"),
     ],
 )
 def test_a_wrong_setting_is_named(tmp_path, text, message):

@@ -15,10 +15,9 @@ const keyed = () => [...document.querySelectorAll("button[data-key]")].filter((b
 
 palette.push(...setup.palette);
 document.body.className = `${setup.review ? "reviewing" : "watching"} ${setup.tools ? "equipped" : ""}`;
-setup.sources.forEach((name) => {
-  const textContent = name.includes("://") ? name : name.split(/[\\/]/).filter(Boolean).at(-1);
-  byId("sources").append(make("button", { textContent, title: name }));
-});
+const ending = (name, parts) => name.includes("://") ? name : name.split(/[\\/]/).filter(Boolean).slice(-parts).join("/");
+const alike = new Set(setup.sources.map((name) => ending(name, 1))).size < setup.sources.length;
+byId("sources").append(...setup.sources.map((title) => make("button", { textContent: ending(title, 1 + alike), title })));
 Object.entries(setup.layers).forEach(([layer, on], index) => {
   const button = make("button", { textContent: layer, ariaPressed: String(on) });
   if (index < 10) button.dataset.key = (index + 1) % 10;
