@@ -14,7 +14,7 @@ from ..config import EyelineError
 TICK = Fraction(1, 90_000)
 BT601 = 6  # FFmpeg's number for the matrix that OpenCV converts with.
 FRAGMENTS = {"movflags": "empty_moov+default_base_moof+frag_discont", "frag_duration": "400000", "flush_packets": "1"}
-QUICK = {"preset": "ultrafast", "crf": "19", "tune": "zerolatency", "coder": "cabac", "threads": "1"}
+QUICK = {"preset": "ultrafast", "crf": "19", "tune": "zerolatency", "threads": "1"}
 SMALL = {"preset": "veryfast", "crf": "21", "tune": "zerolatency"}
 KEY_S, LONGEST_SIDE = 1.0, 16_384
 
