@@ -13,7 +13,6 @@ from playwright.sync_api import expect
 from support import PATIENCE_S, write_video
 from support.boards import CHESSBOARD, LEFT, RIG, RIGHT, from_right, photograph, poses
 from support.streams import motion_jpeg
-from test_page import page  # noqa: F401
 
 from eyeline.app.calibrate_files import Take, list_takes
 from eyeline.app.cli import main
@@ -139,7 +138,7 @@ def camera():
         yield camera
 
 
-def test_the_page_leads_a_live_calibration_to_its_end(camera, start, page, tmp_path):  # noqa: F811
+def test_the_page_leads_a_live_calibration_to_its_end(camera, start, page, tmp_path):
     shots = [photograph(LEFT, OWN_BOARD, pose) for pose in poses(OWN_BOARD, count=18, distance=16)]
     process = start("calibrate", "camera", camera.url, "--out", tmp_path / "camera.yml")
     page.goto(process.url)
@@ -167,7 +166,7 @@ def test_ending_a_live_calibration_early_saves_nothing(camera, pairs, start, tmp
     assert process.stderr.read().splitlines()[-1].startswith(("Error: too few pairs", "Error: found no board"))
 
 
-def test_the_svg_board_prints_at_its_true_scale(page, tmp_path):  # noqa: F811
+def test_the_svg_board_prints_at_its_true_scale(page, tmp_path):
     run = calibrate("board", "--chessboard", "--board", "6x4", "--square", "1in", "--out", tmp_path / "board.svg")
     assert "--board 6x4 --square 25.4mm" in run.stdout
     page.goto((tmp_path / "board.svg").as_uri())
