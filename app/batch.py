@@ -52,7 +52,7 @@ def analyze_all(
         try:
             reader = reader_for(name, settings)
         except EyelineError as error:
-            note(Outcome(Path(name).name, "failed", (f"Error: {error}",)))
+            note(Outcome("a URL" if "://" in name else Path(name).name, "failed", (f"Error: {error}",)))
             continue
         task = Task(name, reader.name, reader.path, out / reader.stem, settings.of(*reader.titles), right, video)
         if (other := tasks.setdefault(reader.stem.casefold(), task)) is not task:

@@ -52,6 +52,11 @@ def test_a_folder_goes_past_a_bad_file_and_resumes(videos, start, tmp_path):
     assert measured(out / "g2") == measured(out / "g10") and len(measured(out / "long")) == 240
 
 
+def test_the_table_holds_no_password(tmp_path):
+    result = eyeline("analyze", "ftp://me:hunter2@host", tmp_path / "none.mp4", "--out", tmp_path)
+    assert result.stdout.count("failed") == 2 and "hunter2" not in result.stdout + result.stderr
+
+
 def test_only_an_abandoned_untouched_session_is_started_again(scenes, clip, tmp_path):
     folder, settings = tmp_path / "s", scenes[0].settings
     with open_source(DEMO) as source, SessionWriter(folder, source) as writer:

@@ -1,5 +1,7 @@
 """The real networks on the demo clip, and on scenes pasted together from it. These people are rendered."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from benchmarks.measures import idf1, mask_iou
 from benchmarks.positions import judge_clip
 from eyeline.capture import Frame
 from eyeline.config import LAYERS, EyelineError, Settings
-from eyeline.pipeline import Pipeline, draw, find_episodes
+from eyeline.pipeline import Pipeline, Segment, draw, find_episodes
 
 
 def run(images, fps=10, settings=None):
@@ -121,6 +123,9 @@ def test_time_must_rise():
 
 def test_each_layer_draws_and_leaves_the_frame_alone(scenes):
     scene, before = scenes[30], scenes[30].image.copy()
+    wearer = replace(scene.people[0], segments=(Segment("torso", 200, 200, 200, 150, 200, 250, 900),))
+    screen = Settings(targets=[{"name": "screen", "area": (0.1, 0.1, 0.2, 0.2)}])
+    scene = replace(scene, people=(wearer, *scene.people[1:]), settings=screen)
     assert all((draw(scene, [layer]) != before).any() for layer in LAYERS)
     assert (draw(scene, []) == before).all() and (scene.image == before).all()
 
