@@ -10,7 +10,7 @@ from .orientation import Reading, wrapped
 
 CLEAR_SCORE, LEAST_PRESENCE = 0.3, 0.4
 # On a body that reaches the picture's top, a collar passes for a head. These scores find one there, and keep it.
-CUT_OFF_SHARE, CUT_OFF_SCORES = 0.03, (0.42, 0.24)
+CUT_OFF_SHARE, CUT_OFF_SCORES = 0.03, (0.52, 0.3)
 STEADY_S, SIZE_S = 0.22, 0.5  # Time constants of the direction at rest and of the size.
 FLIP_DEG = 75  # No neck turns so far between readings, so the next one must agree.
 

@@ -3,6 +3,8 @@
 import json
 import zlib
 from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from pycocotools import mask as rle
 
 WITH_PEOPLE = ("coco", "voc2007", "ccp", "shenoy")
 EMPTY = ("empty-voc2007", "empty-houses", "empty-coco")
+ALL_PEOPLE, ALL_EMPTY = (*WITH_PEOPLE, "voc2012"), (*EMPTY, "empty-voc2012")  # `voc2012.py` adds these two.
 HELD_OUT_ONE_IN = 25
 
 
@@ -66,3 +69,9 @@ def load_folder(folder: Path) -> list[Photo]:
 
 def load_photos(data: Path, folders: tuple[str, ...]) -> list[Photo]:
     return [photo for folder in folders for photo in load_folder(data / "train" / folder)]
+
+
+def map_photos[T](work: Callable[[Photo], T], data: Path, folders: tuple[str, ...], *, held_out: bool) -> list[T]:
+    """What `work` makes of each photograph on one side of the split, on several threads."""
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(work, [photo for photo in load_photos(data, folders) if photo.held_out == held_out]))

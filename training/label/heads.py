@@ -1,7 +1,8 @@
-"""Turn the head points of `landmarks.json` into head boxes and directions, by fitting a rigid head to them.
+"""Give heads a box and a direction: from a rigid head fitted to published joints, the face mesh and the proposals.
 
 Writes `heads.json`: for each photograph's key, an entry per person. It is null where the head is unknown. Otherwise it
-has `box` (null where the head is known to be out of view), `yaw`, `pitch`, and a `trust` from 0 to 1 for each angle.
+has `box` (null where the head is known to be out of view), whether that box is `published`, `yaw`, `pitch`, and a
+`trust` from 0 to 1 for each angle.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ..photos import WITH_PEOPLE, load_photos
+from ..photos import ALL_PEOPLE, load_photos
 
 # Nose, left eye, right eye, left ear, right ear. Metres from the head's centre: x to its left, y up, z forward.
 POINTS = np.array(
@@ -22,7 +23,7 @@ OUTWARD = np.array([[0, 0, 1], [0.35, 0, 0.94], [-0.35, 0, 0.94], [1, 0, 0], [-1
 SEEN_BEYOND = np.array([-0.35, -0.05, -0.05, -0.15, -0.15])  # The cosine to the camera at which half are labelled.
 MOST_SEEN = np.array([0.98, 0.97, 0.97, 0.8, 0.8])  # Hair hides ears.
 SKULL_CENTRE, SKULL_RADII = np.array([0, 0.008, 0.006]), np.array([0.088, 0.124, 0.11])
-MESH_PITCH_BIAS_DEG = -5.0
+MESH_PITCH_BIAS_DEG, MESH_REACH_DEG = -5.0, 35  # Beyond its reach, the mesh turns less than the head.
 
 
 class HeadFitter:
@@ -65,32 +66,27 @@ def mesh_angles(face: np.ndarray) -> tuple[float, float]:
     return np.degrees(np.arctan2(x, -z)), np.degrees(np.arctan2(-y, np.hypot(x, z))) - MESH_PITCH_BIAS_DEG
 
 
-def head_of(fitter: HeadFitter, person: dict[str, Any], marks: dict[str, Any]) -> dict[str, Any] | None:
+def head_of(fitter: HeadFitter, person: dict[str, Any], face: Any, proposal: Any) -> dict[str, Any] | None:
     x, y, w, h = person["bbox"]
-    points = np.array(marks.get("points", np.zeros((7, 3))))
-    count, head = int((points[:5, 2] > 0).sum()), None
-    if count == 0 and marks["published"] and y < 2 and (not points[5:, 2].any() or points[5:, 1].max() < 0.1 * h):
+    points = np.reshape(person.get("keypoints", [0] * 51), (17, 3)).astype(float)
+    count, near = int((points[:5, 2] > 0).sum()), mesh_angles(np.array(face)) if face else None
+    if count == 0 and points[:, 2].any() and y < 2 and points[5:7, 1].max() < 0.1 * h:
         return {"box": None}
+    head = {"box": proposal, "published": "head_bbox" in person, "yaw": 0.0, "pitch": 0.0, "trust": [0.0, 0.0]}
     if count >= 2:
-        near = mesh_angles(np.array(marks["face"])) if "face" in marks else None
-        head = fitter.fit(points[:5], near)
-        left, top, width, height = head["box"]
-        if near is not None:
-            head["trust"] = [1.0, 0.7]
-        elif marks["published"]:
-            head["trust"] = [0.8 * min(height / 28, 1), 0.25 * min(height / 40, 1) * (count >= 3)]
-        else:
-            head["trust"] = [0.0, 0.0]
-        if person.get("pose") == "Rear" and near is None:
-            head |= {"yaw": 180.0, "pitch": 0.0, "trust": [0.25, 0.0]}
+        fitted = fitter.fit(points[:5], near)
+        left, top, width, height = fitted["box"]
         inside = x < left + width / 2 < x + w and y - 0.45 * height < top < y + max(0.5 * height, 0.3 * h)
-        if not (inside and 0.08 * max(w, h) < height < 1.2 * max(w, h) and width < 1.3 * w):
-            head = None
-        elif top + 0.25 * height > y > 1 and top - 0.2 * height < y:
-            head["box"] = [left, y, width, top + height - y]  # The body's box ends where the hair does.
-    if "head_bbox" in person:
-        return (head or {"yaw": 0.0, "pitch": 0.0, "trust": [0.0, 0.0]}) | {"box": person["head_bbox"]}
-    return head
+        if inside and 0.08 * max(w, h) < height < 1.2 * max(w, h) and width < 1.3 * w:
+            if top + 0.25 * height > y > 1 and top - 0.2 * height < y:
+                fitted["box"] = [left, y, width, top + height - y]  # The body's box ends where the hair does.
+            trust = [1.0, 0.7] if near else [0.8 * min(height / 28, 1), 0.25 * min(height / 40, 1) * (count >= 3)]
+            return head | fitted | {"trust": trust}
+    if near:
+        head |= {"yaw": near[0], "pitch": near[1], "trust": [0.6 if abs(near[0]) < MESH_REACH_DEG else 0.1, 0.5]}
+    elif person.get("pose") == "Rear":
+        head |= {"yaw": 180.0, "trust": [0.15, 0.0]}
+    return head if proposal else None
 
 
 def main() -> None:
@@ -98,11 +94,11 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     args = parser.parse_args()
-    landmarks, fitter = json.loads((args.work / "landmarks.json").read_text()), HeadFitter()
-    heads = {
-        photo.key: [head_of(fitter, *pair) for pair in zip(photo.people, landmarks[photo.key], strict=True)]
-        for photo in load_photos(args.data, WITH_PEOPLE)
-    }
+    faces, proposals = (json.loads((args.work / f"{name}.json").read_text()) for name in ("landmarks", "proposals"))
+    fitter, heads = HeadFitter(), {}
+    for photo in load_photos(args.data, ALL_PEOPLE):
+        people = zip(photo.people, faces[photo.key], proposals[photo.key], strict=True)
+        heads[photo.key] = [head_of(fitter, *each) for each in people]
     (args.work / "heads.json").write_text(json.dumps(heads))
 
 

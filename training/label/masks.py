@@ -13,7 +13,7 @@ import torch
 from tqdm import tqdm
 from transformers import Sam2Config, Sam2Model
 
-from ..photos import WITH_PEOPLE, Photo, load_photos
+from ..photos import ALL_PEOPLE, Photo, load_photos
 
 TEACHER = "facebook/sam2.1-hiera-tiny"
 SIDE = 448  # No photograph is much larger, and the teacher's attention windows tile this size exactly.
@@ -69,7 +69,7 @@ def main() -> None:
     args = parser.parse_args()
     (args.work / "masks").mkdir(parents=True, exist_ok=True)
     teacher = load_teacher()
-    for photo in tqdm(load_photos(args.data, WITH_PEOPLE), mininterval=10):
+    for photo in tqdm(load_photos(args.data, ALL_PEOPLE), mininterval=10):
         path = args.work / "masks" / f"{photo.key}.png"
         if not path.exists():
             cv2.imwrite(str(path), owners(teacher, photo))

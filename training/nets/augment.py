@@ -3,17 +3,6 @@
 import cv2
 import numpy as np
 
-LEVELS = np.arange(256, dtype=np.float32)[:, None] / 255
-
-
-def recoloured(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    saturation = 0.0 if rng.random() < 0.08 else rng.uniform(0.5, 1.35)
-    mix = saturation * np.eye(3) + (1 - saturation) * np.array([0.11, 0.59, 0.3])
-    gain = np.exp(rng.normal(-0.05, 0.2) + rng.normal(0, 0.06, 3))
-    haze = rng.uniform(0, 0.2) * (rng.random() < 0.3)
-    curve = 255 * (haze + (1 - haze) * gain * LEVELS ** np.exp(rng.normal(0, 0.22)))
-    return cv2.LUT(cv2.transform(image, mix), curve.clip(0, 255).astype(np.uint8)[None])
-
 
 def degraded(image: np.ndarray, rng: np.random.Generator, shrink: float) -> np.ndarray:
     """Seen with `shrink` times fewer pixels along each side, and perhaps blur, noise and compression."""

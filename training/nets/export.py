@@ -9,9 +9,9 @@ import torch
 from onnx import helper, numpy_helper
 
 from .head import SIDE
+from .shipped import HALF, WEIGHTS
 from .train import RECIPES
 
-WEIGHTS = Path(__file__).parents[2] / "pipeline" / "weights"
 SIGNATURES = {"person": ({2: "height", 3: "width"}, ["cells", "person"]), "head": ({0: "heads"}, ["answer"])}
 
 
@@ -19,8 +19,8 @@ def halve(graph: onnx.GraphProto) -> None:
     for tensor in graph.initializer:
         array = numpy_helper.to_array(tensor)
         if array.dtype == np.float32 and array.size > 1000:
-            graph.node.insert(0, helper.make_node("Cast", [f"{tensor.name}.half"], [tensor.name], to=tensor.data_type))
-            tensor.CopyFrom(numpy_helper.from_array(array.astype(np.float16), f"{tensor.name}.half"))
+            graph.node.insert(0, helper.make_node("Cast", [tensor.name + HALF], [tensor.name], to=tensor.data_type))
+            tensor.CopyFrom(numpy_helper.from_array(array.astype(np.float16), tensor.name + HALF))
 
 
 def main() -> None:

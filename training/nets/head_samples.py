@@ -1,56 +1,63 @@
 """Batches for the head net: rendered heads on real backgrounds, real heads with model-made labels, and no head."""
 
 import json
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
-from ..photos import EMPTY, WITH_PEOPLE, load_photos
+from ..photos import ALL_EMPTY, ALL_PEOPLE, Photo, map_photos
 from ..render.datasets import Sample, load_shards
-from .augment import degraded, moved_boxes, over, patch, placement, recoloured, warped
+from .augment import degraded, moved_boxes, over, patch, placement, warped
 from .head import SIDE, SPAN
 
-BATCH, KEPT_SIDE, KEPT_HEAD, SMALLEST_HEAD = 96, 128, 52, 11
+KEPT_SIDE, KEPT_HEAD, SMALLEST_HEAD = 128, 52, 11
+Crop = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+
+def real_heads(labels: dict[str, Any], photo: Photo) -> tuple[list[Crop], list[np.ndarray]]:
+    """Each head's crop, box, angles and trust. For someone who is alone, also all that lies below the chin."""
+    heads = [head for head in labels[photo.key] if head and head["box"] and head["box"][3] >= SMALLEST_HEAD]
+    image, crops, bodies = photo.read(), [], []
+    for head in heads:
+        box = np.array([head["box"]])
+        warp = placement(box[0, :2] + box[0, 2:] / 2, np.full(2, KEPT_SIDE / 2), KEPT_HEAD / box[0, [3, 3]], 0)
+        crop = warped(image, warp, (KEPT_SIDE, KEPT_SIDE), border=cv2.BORDER_REPLICATE)
+        trust = np.array([*head["trust"], 1 if head["published"] else 0.4])
+        crops.append((crop, moved_boxes(box, warp)[0], np.array([head["yaw"], head["pitch"]]), trust))
+    if heads and len(photo.people) == 1 and photo.folder != "shenoy":
+        x, y, w, h = np.maximum(photo.people[0]["bbox"], 0).astype(int)
+        body = image[max(int(sum(heads[0]["box"][1::2])), 0) : y + h, x : x + w]
+        bodies += [body.copy()] * (min(body.shape[:2]) > 40)
+    return crops, bodies
 
 
 class HeadSamples:
     def __init__(self, data: Path, work: Path, *, held_out: bool) -> None:
         self._rendered = load_shards(work / ("heads" + "-held-out" * held_out))
-        self._empty = [photo.read() for photo in load_photos(data, EMPTY) if photo.held_out == held_out]
-        self._real: list[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]] = []
-        self._bodies: list[np.ndarray] = []
+        self._empty = map_photos(Photo.read, data, ALL_EMPTY, held_out=held_out)
         labels = json.loads((work / "heads.json").read_text())
-        for photo in load_photos(data, WITH_PEOPLE):
-            heads = [head for head in labels[photo.key] if head and head["box"] and head["box"][3] >= SMALLEST_HEAD]
-            if photo.held_out != held_out or not heads:
-                continue
-            image = photo.read()
-            for head in heads:
-                box = np.array([head["box"]])
-                warp = placement(box[0, :2] + box[0, 2:] / 2, np.full(2, KEPT_SIDE / 2), KEPT_HEAD / box[0, [3, 3]], 0)
-                crop = warped(image, warp, (KEPT_SIDE, KEPT_SIDE), border=cv2.BORDER_REPLICATE)
-                trust = np.array([*head["trust"], 0.2 + 0.4 * head["trust"][0]])
-                self._real.append((crop, moved_boxes(box, warp)[0], np.array([head["yaw"], head["pitch"]]), trust))
-            if len(photo.people) == 1 and photo.folder != "shenoy":
-                x, y, w, h = np.maximum(photo.people[0]["bbox"], 0).astype(int)
-                body = image[max(int(sum(heads[0]["box"][1::2])), 0) : y + h, x : x + w]
-                self._bodies += [body.copy()] * (min(body.shape[:2]) > 40)
+        found = map_photos(partial(real_heads, labels), data, ALL_PEOPLE, held_out=held_out)
+        self._real = [crop for crops, _ in found for crop in crops]
+        self._bodies = [body for _, bodies in found for body in bodies]
         # Faces far outnumber profiles and backs among the photographs.
         chances = np.array(
-            [(0.15 + trust[0]) * (1 + min(abs(angles[0]) / 40, 2.5)) for *_, angles, trust in self._real]
+            [(0.05 + trust[0]) * (1 + min(abs(angles[0]) / 40, 2.5)) for *_, angles, trust in self._real]
         )
         self._real_bounds = np.cumsum(chances / chances.sum())[:-1]
 
-    def batch(self, rng: np.random.Generator) -> list[Sample]:
-        return [self._sample(rng) for _ in range(BATCH)]
+    def batch(self, rng: np.random.Generator, count: int) -> list[Sample]:
+        return [self._sample(rng) for _ in range(count)]
 
     def _sample(self, rng: np.random.Generator) -> Sample:
         kind = rng.random()
-        if kind < 0.07:
-            image = patch(self._bodies if kind < 0.03 else self._empty, rng, (SIDE, SIDE), 2.5)
+        if kind < 0.09:
+            pictures = self._bodies if kind < 0.05 else self._empty
+            image = self._collar(rng) if kind < 0.02 else patch(pictures, rng, (SIDE, SIDE), 2.5)
             truth = {"angles": np.zeros(2), "trust": np.zeros(3), "box": np.zeros(4), "present": np.zeros(())}
-        elif kind < 0.37:
+        elif kind < 0.52:
             image, truth = self._view(rng, *self._real[np.searchsorted(self._real_bounds, rng.random())])
         else:
             index = rng.integers(len(self._rendered["image"]))
@@ -68,8 +75,16 @@ class HeadSamples:
             centre = SIDE / 2 + 38 * np.exp(1j * rng.uniform(0, 2 * np.pi))
             cv2.ellipse(hidden, ((centre.real, centre.imag), tuple(rng.uniform(20, 62, 2)), rng.uniform(0, 180)), 1, -1)
             cv2.copyTo(patch(self._empty, rng, (SIDE, SIDE), 6), hidden, image)
-        shrink = np.exp(rng.uniform(0, np.log(4.5 if kind > 0.37 else 3))) if rng.random() < 0.65 else 1
-        return {"image": degraded(recoloured(image, rng), rng, shrink), **truth}
+        shrink = np.exp(rng.uniform(0, np.log(4.5 if kind > 0.52 else 3))) if rng.random() < 0.65 else 1
+        return {"image": degraded(image, rng, shrink), **truth}
+
+    def _collar(self, rng: np.random.Generator) -> np.ndarray:
+        """The top of a body whose head is above the picture."""
+        body = self._bodies[rng.integers(len(self._bodies))]
+        scale = SIDE / body.shape[1] * rng.uniform(0.9, 2.5) * np.array([rng.choice([-1, 1]), 1])
+        top = np.array([rng.normal(0.5, 0.08) * body.shape[1], 0])
+        warp = placement(top, np.array([SIDE / 2, rng.uniform(0, 0.45 * SIDE)]), scale, 0)
+        return warped(body, warp, (SIDE, SIDE), border=cv2.BORDER_REPLICATE)
 
     @staticmethod
     def _view(

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..photos import WITH_PEOPLE, load_photos
+from ..photos import ALL_PEOPLE, Photo, map_photos
 from ..render.datasets import Sample, load_shards
 
 CELL = 8
@@ -25,6 +25,8 @@ class Shot:
     owners: np.ndarray
     bodies: np.ndarray
     heads: np.ndarray
+    rough: bool = False
+    """Whether the masks are the person net's own."""
 
 
 def window(box: np.ndarray) -> tuple[slice, slice]:
@@ -33,10 +35,11 @@ def window(box: np.ndarray) -> tuple[slice, slice]:
 
 
 def photo_shots(data: Path, work: Path, *, held_out: bool) -> list[Shot]:
-    labels, shots = json.loads((work / "heads.json").read_text()), []
-    for photo in load_photos(data, WITH_PEOPLE):
-        if photo.held_out != held_out:
-            continue
+    """Beside rough masks, everyday scenes with published ones come several times."""
+    labels = json.loads((work / "heads.json").read_text())
+    rough = {key for path in work.glob("rough.json") for key in json.loads(path.read_text())}
+
+    def shots(photo: Photo) -> list[Shot]:
         owners = np.asarray(cv2.imread(str(work / "masks" / f"{photo.key}.png"), cv2.IMREAD_GRAYSCALE))
         bodies = np.array([person["bbox"] for person in photo.people], float).reshape(-1, 4)
         heads = np.array(
@@ -44,16 +47,17 @@ def photo_shots(data: Path, work: Path, *, held_out: bool) -> list[Shot]:
         )
         for number, (person, box) in enumerate(zip(photo.people, bodies, strict=True), 1):
             inside = owners[window(box)]
-            if person.get("iscrowd") or (inside == number).sum() < 0.12 * inside.size:
+            if person.get("iscrowd") or np.count_nonzero(inside == number) < 0.12 * inside.size:
                 inside[(inside == 0) | (inside == number)] = UNKNOWN
         if photo.folder in ("ccp", "shenoy") or photo.info.get("may_have_unlabelled_crowd"):
             reach = 21 if photo.folder in ("ccp", "shenoy") else 5
             owners[cv2.dilate(owners, np.ones((reach, reach), np.uint8)) == 0] = UNKNOWN
         if photo.folder == "shenoy":
             owners[owners == 1] = UNCOUNTED
-        if len(bodies):
-            shots.append(Shot(photo.read(), owners, bodies, heads))
-    return shots
+        repeats = 5 if rough and photo.key not in rough and photo.folder in ("coco", "voc2012") else 1
+        return [Shot(photo.read(), owners, bodies, heads, photo.key in rough)] * repeats * (len(bodies) > 0)
+
+    return [shot for some in map_photos(shots, data, ALL_PEOPLE, held_out=held_out) for shot in some]
 
 
 def room_shots(work: Path) -> list[Shot]:
@@ -109,7 +113,7 @@ def targets(shot: Shot) -> Sample:
         sides_weight[mine] = (0.2 + central[mine]) / area**0.7
         emphasis[number] = np.clip((40 / area) ** 0.3, 1, 2)
         if np.isnan(skull[0]):
-            head_weight[(cover > 0) & (y < top + max(0.4 * (bottom - top), 0.9 * (right - left)))] = 0
+            head_weight[(cover > 0) & (y < box[1] + max(0.4 * box[3], 0.9 * box[2]))] = 0
         elif skull[3] > 0:
             seen = coarse[window(skull * CELL / 2)]
             visible = (seen == number).sum() / (skull[2] * skull[3] * (CELL / 2) ** 2)

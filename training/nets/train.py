@@ -13,21 +13,26 @@ import torch
 from torch import Tensor, nn
 
 from ..render.datasets import Sample
+from .colours import recoloured
 from .head import HeadNet, head_loss
 from .head_samples import HeadSamples
 from .person import PersonNet, person_loss
 from .person_samples import PersonSamples
+from .shipped import load_shipped_person
 
-RECIPES: dict[str, tuple[Any, Any, Any]] = {
-    "person": (PersonNet, PersonSamples, person_loss),
-    "head": (HeadNet, HeadSamples, head_loss),
+RECIPES: dict[str, tuple[Any, Any, Any, int]] = {
+    "person": (PersonNet, PersonSamples, person_loss, 16),
+    "head": (HeadNet, HeadSamples, head_loss, 96),
 }
 WARM_UP_STEPS, AVERAGED_STEPS, REPORT_STEPS = 150, 300, 1000
 
 
-def losses(net: nn.Module, loss: Any, samples: list[Sample]) -> dict[str, Tensor]:
-    batch = {name: torch.from_numpy(np.array([s[name] for s in samples], np.float32)) for name in samples[0]}
-    with torch.autocast("cpu"):
+def stacked(samples: list[Sample]) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(np.array([s[name] for s in samples], np.float32)) for name in samples[0]}
+
+
+def losses(net: nn.Module, loss: Any, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
         answer = net(batch["image"].permute(0, 3, 1, 2))
     result: dict[str, Tensor] = loss(answer, batch)
     return result
@@ -44,12 +49,15 @@ def main() -> None:
     parser.add_argument("net", choices=list(RECIPES))
     parser.add_argument("steps", type=int, help="the learning rate falls to nothing over the last 60%% of them")
     parser.add_argument("--rate", type=float, default=1.5e-3)
+    parser.add_argument("--from-shipped", action="store_true", help="start from the package's person net")
     args = parser.parse_args()
     cv2.setNumThreads(1)
-    make_net, make_samples, loss = RECIPES[args.net]
+    make_net, make_samples, loss, size = RECIPES[args.net]
     samples, held_out = (make_samples(args.data, args.work, held_out=flag) for flag in (False, True))
-    checks = [held_out.batch(np.random.default_rng(seed)) for seed in range(24)]
+    checks = [stacked(held_out.batch(np.random.default_rng(seed), size)) for seed in range(24)]
     net = make_net().to(memory_format=torch.channels_last)
+    if args.from_shipped:
+        load_shipped_person(net, stacked(samples.batch(np.random.default_rng(0), 64))["image"].permute(0, 3, 1, 2))
     average, path, first = copy.deepcopy(net).eval(), args.work / f"{args.net}.pt", 0
     learned = [weight for weight in net.parameters() if weight.requires_grad]
     groups = [{"params": [w for w in learned if (w.ndim > 1) == wide], "weight_decay": 0.05 * wide} for wide in (0, 1)]
@@ -66,7 +74,8 @@ def main() -> None:
     for step in range(first + 1, args.steps + 1):
         for group in optimiser.param_groups:
             group["lr"] = args.rate * min(step / WARM_UP_STEPS, 1, (1.005 - step / args.steps) / 0.6)
-        terms = losses(net, loss, samples.batch(np.random.default_rng([step, 1])))
+        batch = stacked(samples.batch(np.random.default_rng([step, 1]), size))
+        terms = losses(net, loss, batch | {"image": recoloured(batch["image"])})
         optimiser.zero_grad()
         torch.stack(list(terms.values())).sum().backward()
         if nn.utils.clip_grad_norm_(learned, 5).isfinite():

@@ -55,12 +55,12 @@ class Studio:
                 centre, head = head_centre(figure, stance), mesh.vertices[figure.head_vertices]
                 self._renderer.load([(1, mesh)])
                 for _ in range(4):
-                    distance = rng.uniform(0.6, 4)
-                    eye = orbit(rng, centre, distance, elevation(rng, 55))
+                    distance, tilt = rng.uniform(0.6, 4), elevation(rng, 65)
+                    eye = orbit(rng, centre, distance, tilt)
                     view = View.looking(eye, centre, distance * HEAD_SIDE / 0.56, (HEAD_SIDE, HEAD_SIDE))
                     image = self._renderer.picture(view, Light.random(rng))
                     angles = view.angles(centre, stance.rotations[HEAD][:, 2])
-                    yield {"image": image, "head": view.box(head), "angles": np.array(angles)}
+                    yield {"image": image, "head": view.box(head), "angles": np.array(angles), "tilt": np.array(tilt)}
 
     def sprites(self, rng: np.random.Generator) -> Iterator[Sample]:
         """250 whole people."""
@@ -70,7 +70,7 @@ class Studio:
                 mesh = pose(figure, self._cast.stance(rng, np.zeros(3)))
                 centre = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
                 view = View.looking(
-                    orbit(rng, centre, rng.uniform(2, 7), elevation(rng, 70)), centre, 1000, SPRITE_SIZE
+                    orbit(rng, centre, rng.uniform(2, 7), elevation(rng, 85)), centre, 1000, SPRITE_SIZE
                 )
                 box = view.box(mesh.vertices) - [*np.divide(SPRITE_SIZE, 2), 0, 0]
                 reach = np.maximum(-box[:2], box[:2] + box[2:])
@@ -99,8 +99,10 @@ class Studio:
             self._renderer.load(meshes)
             for _ in range(2):
                 eye = orbit(rng, np.array([0, rng.uniform(1, 3.4), 0]), rng.uniform(3, 5.5), 0)
+                if rng.random() < 0.25:  # From the ceiling.
+                    eye = orbit(rng, np.array([0, rng.uniform(3.2, 4.4), 0]), rng.uniform(0.5, 3), 0)
                 middle = np.mean([body.mean(axis=0) for body, _ in outlines], axis=0)
-                view = View.looking(eye, rng.normal(middle, 0.3), rng.uniform(280, 520), ROOM_SIZE)
+                view = View.looking(eye, rng.normal(middle, 0.3), rng.uniform(220, 520), ROOM_SIZE)
                 boxes = np.zeros((MOST_PEOPLE, 2, 4))
                 boxes[: len(outlines)] = [[view.box(points) for points in outline] for outline in outlines]
                 image = self._renderer.picture(view, Light.random(rng, np.zeros(3)))[..., :3]
