@@ -31,7 +31,7 @@ def scenes_of(pipeline: Pipeline, source: Source) -> Iterator[Scene]:
     failures = 0
     for frame in source:
         try:
-            scene = pipeline.process(replace(frame, after_gap=True) if failures else frame)
+            scene = pipeline.process(replace(frame, after_gap=True) if failures else frame, source.upcoming())
         except EyelineError:
             raise
         except Exception as error:

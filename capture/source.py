@@ -125,6 +125,11 @@ class Source:
             yield frame
             self._done += 1
 
+    def upcoming(self) -> tuple[Frame, ...]:
+        """The frames that are read already and will surely come next."""
+        with self._changed:
+            return () if self.hurried else tuple(self._frames)
+
     def stop(self) -> None:
         """End the iteration soon. It takes no lock, so a signal handler or another thread may call it."""
         self._stopping, self._stopped_at = True, min(self._stopped_at, time.monotonic())

@@ -25,13 +25,13 @@ class Belief:
         self._flow = np.zeros((shape[0] // 2, shape[1] // 2, 2), np.float32)
         self._grey: np.ndarray | None = None
         self._solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._solver.setFinestScale(0)
         self._solver.setGradientDescentIterations(6)
         self._solver.setPatchStride(5)
 
-    def follow(self, grey: np.ndarray, *, occupied: bool) -> None:
-        """Move the maps to a new frame, given in grey at a quarter of the working size."""
+    def follow(self, grey: np.ndarray, *, occupied: bool, roughly: bool) -> None:
+        """Move the maps to a new frame, given in grey at a quarter of the size; `roughly` if they are renewed."""
         if occupied and self._grey is not None:
+            self._solver.setFinestScale(int(roughly and min(grey.shape) >= 48))
             self._flow = self._solver.calc(grey, self._grey, None)  # type: ignore[call-overload]
             self.odds, self.owners = _carried(self.odds, self.owners, self._flow)
         self._grey = grey

@@ -18,7 +18,7 @@ MOST_THREADS = {"person": 4, "head": 1}  # The head net runs beside the graph cu
 def _session(name: str) -> Any:
     onnxruntime.disable_telemetry_events()  # For a program that had imported it before.
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(cv2.getNumberOfCPUs(), MOST_THREADS[name])
+    options.intra_op_num_threads = min(max(cv2.getNumThreads() - 1, 1), MOST_THREADS[name])
     options.enable_mem_pattern = False  # It would keep a plan for each of the many input sizes.
     options.log_severity_level = 3
     options.add_session_config_entry("session.force_spinning_stop", "1")  # Other stages need the cores between runs.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ..capture import Frame, read_image
+from ..capture import Frame, Source, read_image
 from ..config import EyelineError, Settings
 from .describe import Describer, labels_of
 from .episodes import Looks, with_shared
@@ -36,14 +36,18 @@ class Pipeline:
     def run(self, source: Iterable[Frame]) -> Iterator[Scene]:
         """A scene for each frame of a source. Ids and the background start anew with each call."""
         self._start()
-        return map(self.process, source)
+        upcoming = source.upcoming if isinstance(source, Source) else tuple
+        return (self.process(frame, upcoming()) for frame in source)
 
     def recover(self) -> None:
         """After `process` has failed: forget the tracks and the background, but give no id twice."""
         self._broken = True
 
-    def process(self, frame: Frame) -> Scene:
-        """The scene of the next frame, which must be later than the last."""
+    def process(self, frame: Frame, upcoming: Iterable[Frame] = ()) -> Scene:
+        """The scene of the next frame, which must be later than the last.
+
+        `upcoming` are frames that will surely be given next. They change no result, and let another core work ahead.
+        """
         if not frame.time > self._time:
             raise EyelineError(f"frame times must rise, but {frame.time} follows {self._time}; use a new Pipeline")
         passed, self._time, size = frame.time - self._time, frame.time, frame.image.shape[1::-1]
@@ -51,7 +55,7 @@ class Pipeline:
             first_id = self._stages.tracker.next_id if self._stages else 1
             self._stages = Stages(size, self.settings, None if self._stages else self._empty_room, first_id)
         self._broken = False
-        tracks, owners = self._stages.step(frame, passed)
+        tracks, owners = self._stages.step(frame, passed, upcoming)
         locations = self._locate(frame, tracks, owners)
         tracks = [track for track in tracks if not track.distance.no_person]
         settings = self.settings

@@ -1,6 +1,7 @@
 """The stages that work on pictures, joined up for frames of one size."""
 
 import logging
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -16,17 +17,16 @@ from .cues.bodies import BodyCues
 from .cues.parts import Part, described, moved
 from .cut import BodyCut, Cue, planes_of
 from .depth import DepthCue
-from .detect import Sighting, detect
-from .focus import Focus
+from .detect import Sighting
 from .moments import MomentClassifier
 from .orientation import Reading, read, read_twice
+from .scout import Scout
 from .silhouettes import find_silhouettes
 from .sizes import resized, working_size
 from .track import Track, Tracker
 from .trim_cue import TrimCue
 
 HEAD_INTERVAL_S, HEADS_PER_SECOND = 0.055, 90
-HINT_SCORE = 0.4  # Of the threshold: what a sweep must find for the net to look closer.
 SMALLEST_MOTION = 4  # Its height, at a quarter of the working size.
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Stages:
         self._background = (
             Background(working, settings.background.memory, empty) if settings.background.enabled else None
         )
-        self._focus, self.belief = Focus(working, settings.detection), Belief(working)
+        self._scout, self.belief = Scout(working, self._scale, settings.detection), Belief(working)
         self._cut = BodyCut(working, settings.cut)
         self.bodies = BodyCues(settings.cut, detected=self._silhouettes or "network" in settings.cut.cues)
         by_moments = settings.head.method == "moments" or settings.head.model
@@ -63,18 +63,22 @@ class Stages:
         """Whether the camera has just moved, or the light jumped."""
         return self._background is not None and self._background.weight == 0
 
-    def step(self, frame: Frame, passed: float) -> tuple[list[Track], np.ndarray]:
+    def step(self, frame: Frame, passed: float, upcoming: Iterable[Frame]) -> tuple[list[Track], np.ndarray]:
         """The people who are seen, by id, and the key of each pixel's track."""
         background, belief, chosen = self._background, self.belief, self._settings.cut.cues
         image = resized(frame.image, self._size)
         planes = planes_of(image)
         comparing = self._helper.submit(background.evidence, planes) if background else None
-        self._move(planes, passed)
+        looking = self._silhouettes or self._scout.due(frame.time)
+        self._move(planes, passed, roughly=looking)
         evidence = comparing.result() if comparing else np.zeros(planes.shape[1:], np.int8)
         if self._silhouettes:
             self._take(find_silhouettes(image, evidence), frame.time, planes, evidence)
-        elif self._focus.due(frame.time):
-            self._take(self._look(frame, evidence), frame.time, planes, evidence)
+        else:
+            if looking:
+                self._take(self._scout.look(frame, lambda: self._motions(evidence)), frame.time, planes, evidence)
+                self._scout.plan(frame.time, self.tracker.tracks, self._motions(evidence))
+            self._scout.hurry(upcoming, frame.image.shape)
         shown = sorted((t for t in self.tracker.tracks if t.shown and t.id), key=lambda track: track.id or 0)
         reading = self._helper.submit(self._read_heads, frame, shown, passed)
         if "pose" in chosen or "contour" in chosen:  # They start from the heads.
@@ -104,24 +108,13 @@ class Stages:
                 found[track.id] = described(moved(parts, self._scale), (track.box * twice(self._scale)).clip(0, whole))
         return found
 
-    def _move(self, planes: np.ndarray, passed: float) -> None:
+    def _move(self, planes: np.ndarray, passed: float, *, roughly: bool) -> None:
         shown = [track for track in self.tracker.tracks if track.shown]
-        self.belief.follow(resized(planes[1], (self._size[0] // 4, self._size[1] // 4)), occupied=bool(shown))
+        self.belief.follow(resized(planes[1], (self._size[0] // 4, self._size[1] // 4)), occupied=bool(shown), roughly=roughly)
         self.tracker.advance(passed)
         for track in shown:
             if track.head.box is not None:
                 track.head.box = track.head.box + twice(self.belief.motion(track.head.box))
-
-    def _look(self, frame: Frame, evidence: np.ndarray) -> Sighting | None:
-        tracker, zoom, time = self.tracker, float(self._scale.mean()), frame.time
-        boxes = [track.box for track in tracker.tracks if track.shown or time - track.seen < 1] + self._motions(
-            evidence
-        )
-        for sweep in self._focus.sweeps(time, zoom):
-            found = detect(frame.image, self._scale, sweep).detections
-            boxes += [d.box for d in found if d.score > HINT_SCORE * self._settings.detection.threshold]
-        view = self._focus.view(time, np.array(boxes).reshape(-1, 4), zoom)
-        return detect(frame.image, self._scale, view) if view else None
 
     def _take(self, sighting: Sighting | None, time: float, planes: np.ndarray, evidence: np.ndarray) -> None:
         tracker = self.tracker
