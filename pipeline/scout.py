@@ -1,4 +1,4 @@
-"""Runs the person net when and where `Focus` says: ahead of time, beside the other stages, if the frame is already there.
+"""Runs the person net when and where `Focus` says: ahead of time and beside the other stages, if the frame is there.
 
 Where to look is settled after the run before, so the result is the same either way.
 """
@@ -45,9 +45,9 @@ class Scout:
 
     def hurry(self, upcoming: Iterable[Frame], shape: tuple[int, ...]) -> None:
         """Start on the frame that is due next, if it is among those that will surely follow."""
-        if not self._early and (frame := next((f for f in upcoming if self._focus.due(f.time)), None)):
-            if frame.image.shape == shape:
-                self._early = frame.time, self._worker.submit(self._run, frame)
+        frame = None if self._early else next((frame for frame in upcoming if self._focus.due(frame.time)), None)
+        if frame and frame.image.shape == shape:
+            self._early = frame.time, self._worker.submit(self._run, frame)
 
     def _run(self, frame: Frame) -> Sighting | None:
         boxes = list(self._boxes + self._speeds * min(frame.time - self._time, GLIDING_S))

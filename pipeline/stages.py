@@ -63,7 +63,7 @@ class Stages:
         """Whether the camera has just moved, or the light jumped."""
         return self._background is not None and self._background.weight == 0
 
-    def step(self, frame: Frame, passed: float, upcoming: Iterable[Frame]) -> tuple[list[Track], np.ndarray]:
+    def step(self, frame: Frame, passed: float, upcoming: Iterable[Frame] = ()) -> tuple[list[Track], np.ndarray]:
         """The people who are seen, by id, and the key of each pixel's track."""
         background, belief, chosen = self._background, self.belief, self._settings.cut.cues
         image = resized(frame.image, self._size)
@@ -110,7 +110,9 @@ class Stages:
 
     def _move(self, planes: np.ndarray, passed: float, *, roughly: bool) -> None:
         shown = [track for track in self.tracker.tracks if track.shown]
-        self.belief.follow(resized(planes[1], (self._size[0] // 4, self._size[1] // 4)), occupied=bool(shown), roughly=roughly)
+        self.belief.follow(
+            resized(planes[1], (self._size[0] // 4, self._size[1] // 4)), occupied=bool(shown), roughly=roughly
+        )
         self.tracker.advance(passed)
         for track in shown:
             if track.head.box is not None:
