@@ -2,6 +2,7 @@
 
 import argparse
 import copy
+import os
 import time
 from collections import Counter
 from pathlib import Path
@@ -24,7 +25,7 @@ RECIPES: dict[str, tuple[Any, Any, Any, int]] = {
     "person": (PersonNet, PersonSamples, person_loss, 16),
     "head": (HeadNet, HeadSamples, head_loss, 96),
 }
-WARM_UP_STEPS, AVERAGED_STEPS, REPORT_STEPS = 150, 300, 1000
+WARM_UP_STEPS, AVERAGED_STEPS, REPORT_STEPS = 150, 300, 500
 
 
 def stacked(samples: list[Sample]) -> dict[str, Tensor]:
@@ -36,6 +37,22 @@ def losses(net: nn.Module, loss: Any, batch: dict[str, Tensor]) -> dict[str, Ten
         answer = net(batch["image"].permute(0, 3, 1, 2))
     result: dict[str, Tensor] = loss(answer, batch)
     return result
+
+
+def forked(count: int, work: Path) -> int:
+    """Makes this process one of `count`, which share the pictures in memory. Returns its number, from 0."""
+    (meeting := work.resolve() / "meeting").unlink(missing_ok=True)
+    rank = next((rank for rank in range(1, count) if not os.fork()), 0)
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+    torch.distributed.init_process_group("gloo", meeting.as_uri(), world_size=count, rank=rank)
+    return rank
+
+
+def share_gradients(weights: list[Any]) -> None:
+    mean = torch.cat([weight.grad.flatten() for weight in weights]) / torch.distributed.get_world_size()
+    torch.distributed.all_reduce(mean)
+    for weight, part in zip(weights, mean.split([weight.numel() for weight in weights]), strict=True):
+        weight.grad.copy_(part.view(weight.shape))
 
 
 def described(totals: Counter[str], count: int) -> str:
@@ -50,8 +67,10 @@ def main() -> None:
     parser.add_argument("steps", type=int, help="the learning rate falls to nothing over the last 60%% of them")
     parser.add_argument("--rate", type=float, default=1.5e-3)
     parser.add_argument("--from-shipped", action="store_true", help="start from the package's person net")
+    parser.add_argument("--processes", type=int, default=1, help="each adds a batch to every step, on one core")
     args = parser.parse_args()
     cv2.setNumThreads(1)
+    torch.set_num_threads(1)
     make_net, make_samples, loss, size = RECIPES[args.net]
     samples, held_out = (make_samples(args.data, args.work, held_out=flag) for flag in (False, True))
     checks = [stacked(held_out.batch(np.random.default_rng(seed), size)) for seed in range(24)]
@@ -69,22 +88,24 @@ def main() -> None:
         for name, part in parts.items():
             part.load_state_dict(saved[name])
     pairs = [(a, b) for a, b in zip(average.state_dict().values(), net.state_dict().values(), strict=True) if a.ndim]
+    rank = forked(args.processes, args.work)
     totals: Counter[str] = Counter()
     started = time.monotonic()
     for step in range(first + 1, args.steps + 1):
         for group in optimiser.param_groups:
             group["lr"] = args.rate * min(step / WARM_UP_STEPS, 1, (1.005 - step / args.steps) / 0.6)
-        batch = stacked(samples.batch(np.random.default_rng([step, 1]), size))
+        batch = stacked(samples.batch(np.random.default_rng([step, 1 + rank]), size))
         terms = losses(net, loss, batch | {"image": recoloured(batch["image"])})
         optimiser.zero_grad()
         torch.stack(list(terms.values())).sum().backward()
+        share_gradients(learned)
         if nn.utils.clip_grad_norm_(learned, 5).isfinite():
             optimiser.step()
         totals.update({name: term.item() for name, term in terms.items()})
         if step % 5 == 0:
             for averaged, current in pairs:
                 averaged.lerp_(current, min(max(5 / AVERAGED_STEPS, 50 / step), 1))
-        if step % REPORT_STEPS == 0 or step == args.steps:
+        if not rank and (step % REPORT_STEPS == 0 or step == args.steps):
             torch.save(
                 {"step": step} | {name: part.state_dict() for name, part in parts.items()}, path.with_suffix(".part")
             )
