@@ -1,14 +1,13 @@
 """`eyeline calibrate`. Like the other commands, these import their work when they run."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-PATH = click.Path(path_type=Path)
+from .options import PATH, overwrite_option, together, with_config, with_page
+
 SQUARE_HELP = "The side of a square as measured on the board: 25mm, 2.5cm, 0.025m or 1in."
-overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the file if it is there already.")
 
 
 @click.group()
@@ -16,24 +15,20 @@ def calibrate() -> None:
     """Measure a camera or a stereo rig with a printed board, or learn a suit's colours."""
 
 
-def with_board_and_page(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        click.option("--config", type=PATH, metavar="FILE", help="A TOML file of settings."),
-        click.option("--no-browser", is_flag=True, help="Live: only print the page's address."),
-        click.option("--port", type=int, metavar="N", help="Live: the page's port. By default, any free one."),
-        click.option("--size", metavar="WIDTHxHEIGHT", help="Live: the picture size to ask of a webcam."),
-        overwrite_option,
-        click.option("--square", metavar="LENGTH", help=f"{SQUARE_HELP} Only stereo needs it."),
-        click.option(
-            "--board",
-            metavar="COLUMNSxROWS",
-            help="The board's inner corners, or its squares. A chessboard or Eyeline's own board is found without it.",
-        ),
-        click.option("--out", type=PATH, required=True, metavar="FILE", help="The calibration: .yml, .json or .xml."),
-        click.argument("sources", nargs=-1, required=True, metavar="SOURCE..."),
-    ):
-        command = option(command)
-    return command
+with_board_and_page = together(
+    click.argument("sources", nargs=-1, required=True, metavar="SOURCE..."),
+    click.option("--out", type=PATH, required=True, metavar="FILE", help="The calibration: .yml, .json or .xml."),
+    click.option(
+        "--board",
+        metavar="COLUMNSxROWS",
+        help="The board's inner corners, or its squares. A chessboard or Eyeline's own board is found without it.",
+    ),
+    click.option("--square", metavar="LENGTH", help=f"{SQUARE_HELP} Only stereo needs it."),
+    overwrite_option,
+    click.option("--size", metavar="WIDTHxHEIGHT", help="Live: the picture size to ask of a webcam."),
+    with_page,
+    with_config,
+)
 
 
 @calibrate.command()

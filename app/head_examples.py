@@ -104,9 +104,9 @@ def _sorted(folder: Path) -> Iterator[tuple[Path, np.ndarray | None, float, floa
 
 def _listed(labels: Path) -> Iterator[tuple[Path, np.ndarray | None, float, float]]:
     try:
-        rows = list(csv.DictReader(labels.read_text("utf-8-sig").splitlines(), skipinitialspace=True))
-    except OSError, UnicodeDecodeError, csv.Error:
-        raise EyelineError(f"cannot read {labels} as a CSV file in UTF-8") from None
+        rows = list(csv.DictReader(read_text(labels, 50).splitlines(), skipinitialspace=True))
+    except csv.Error as error:
+        raise EyelineError(f"cannot read {labels} as a CSV file: {error}") from None
     for line, row in enumerate(rows, 2):
         try:
             path, boxed = labels.parent / row["file"], any(map(row.get, BOX_COLUMNS))

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .calibrate import overwrite_option
-from .options import PATH, configured, with_camera
+from .options import PATH, configured, overwrite_option, with_camera
 
 if TYPE_CHECKING:
     from ..config import Settings

@@ -33,8 +33,10 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the file if it is there already.")
+with_config = click.option("--config", type=PATH, metavar="FILE", help="A TOML file of settings.")
 with_file = together(
-    click.option("--config", type=PATH, metavar="FILE", help="A TOML file of settings."),
+    with_config,
     click.option("--set", "pairs", multiple=True, metavar="NAME=VALUE", help="One setting, as in head.height=0.22."),
 )
 with_mounting = together(

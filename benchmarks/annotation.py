@@ -1,6 +1,5 @@
 """Depth annotation, on rendered scenes of people whom the forest was not trained on. It needs the renderer."""
 
-import argparse
 import time
 from itertools import islice, pairwise
 from pathlib import Path
@@ -86,10 +85,3 @@ def as_a_cue(data: Path) -> None:
                 mask, truth = scene.mask > 0, read_image(path)[..., 0] > 0
                 overlaps.append((mask & truth).sum() / (mask | truth).sum())
         print(f"{','.join(cues)}: mask IoU {np.mean(overlaps):.3f}, {1000 * np.median(np.diff(times)):.0f} ms a frame")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser("python -m benchmarks.annotation", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds eval/ and avatars/")
-    report(parser.parse_args().data)
-    as_a_cue(parser.parse_args().data)

@@ -1,6 +1,5 @@
 """The colour suit: each segment's IoU in the rendered stills and walk, and in harder stills that it renders itself."""
 
-import argparse
 import tempfile
 import time
 from pathlib import Path
@@ -84,10 +83,3 @@ def harder(data: Path) -> None:
         f"{FITTINGS} harder stills: {FITTINGS - len(scores)} refused, {right} with all 8 named, "
         f"IoU {np.mean(scores):.3f}, {np.mean(feet):.1%} of bare feet's pixels labelled"
     )
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser("python -m benchmarks.suit", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds eval/ and avatars/")
-    report(parser.parse_args().data)
-    harder(parser.parse_args().data)

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from .errors import EyelineError
 from .section import Section, fault_in
+from .text import read_text
 
 SEGMENTS = (
     "head", "torso", "left_upper_arm", "right_upper_arm", "left_forearm", "right_forearm", "left_leg", "right_leg",
@@ -55,10 +56,8 @@ class Suit(Section):
     @classmethod
     def load(cls, path: Path | str) -> Suit:
         try:
-            return cls.model_validate(tomllib.loads(Path(path).read_text("utf-8-sig")))
-        except OSError as error:
-            raise EyelineError(f"cannot open {path}: {error.strerror}") from None
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            return cls.model_validate(tomllib.loads(read_text(Path(path), 1)))
+        except tomllib.TOMLDecodeError as error:
             raise EyelineError(f"{path} is not TOML: {error}") from None
         except ValidationError as error:
             raise EyelineError(f"{path}: {fault_in(error)}") from None
