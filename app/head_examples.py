@@ -12,6 +12,7 @@ import numpy as np
 from ..capture import open_source, read_image
 from ..capture.images import images_in
 from ..config import EyelineError, Settings
+from ..config.text import read_text
 from ..pipeline import Pipeline
 from ..pipeline.boxes import window
 from ..pipeline.cues.parts import corners_of

@@ -35,7 +35,7 @@ def window(box: np.ndarray) -> tuple[slice, slice]:
 
 
 def photo_shots(data: Path, work: Path, *, held_out: bool) -> list[Shot]:
-    """Beside rough masks, everyday scenes with published ones come several times."""
+    """Beside rough masks, everyday scenes with better ones come several times."""
     labels = json.loads((work / "heads.json").read_text())
     rough = {key for path in work.glob("rough.json") for key in json.loads(path.read_text())}
 
@@ -54,7 +54,7 @@ def photo_shots(data: Path, work: Path, *, held_out: bool) -> list[Shot]:
             owners[cv2.dilate(owners, np.ones((reach, reach), np.uint8)) == 0] = UNKNOWN
         if photo.folder == "shenoy":
             owners[owners == 1] = UNCOUNTED
-        repeats = 5 if rough and photo.key not in rough and photo.folder in ("coco", "voc2012") else 1
+        repeats = 3 if rough and photo.key not in rough and photo.folder not in ("ccp", "shenoy") else 1
         return [Shot(photo.read(), owners, bodies, heads, photo.key in rough)] * repeats * (len(bodies) > 0)
 
     return [shot for some in map_photos(shots, data, ALL_PEOPLE, held_out=held_out) for shot in some]
