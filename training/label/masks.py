@@ -1,9 +1,11 @@
-"""Give every boxed person a mask: the published one, or SAM 2.1's answer to the box.
+"""Replace rough masks by SAM 2.1's answers to the boxes, in as many photographs as there is time for.
 
-Writes `masks/KEY.png` with the person's place in the annotations (from 1) at each pixel.
+It runs after `own_masks`, and rewrites `masks/KEY.png` and `rough.json`.
 """
 
 import argparse
+import json
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from ..photos import ALL_PEOPLE, Photo, load_photos
 
 TEACHER = "facebook/sam2.1-hiera-tiny"
 SIDE = 448  # No photograph is much larger, and the teacher's attention windows tile this size exactly.
+SEAM = 7
 MEAN, DEVIATION = np.array([123.7, 116.3, 103.5], np.float32), np.array([58.4, 57.1, 57.4], np.float32)
 
 
@@ -62,17 +65,25 @@ def owners(teacher: Any, photo: Photo) -> np.ndarray:
     return labels
 
 
+def mended(labels: np.ndarray, rough: np.ndarray) -> np.ndarray:
+    """The teacher leaves specks, and seams between people. The rough masks fill those."""
+    closed = cv2.morphologyEx((labels > 0).view(np.uint8), cv2.MORPH_CLOSE, np.ones((SEAM, SEAM), np.uint8))
+    return np.where(labels > 0, labels, rough * closed)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
+    parser.add_argument("count", type=int)
     args = parser.parse_args()
-    (args.work / "masks").mkdir(parents=True, exist_ok=True)
-    teacher = load_teacher()
-    for photo in tqdm(load_photos(args.data, ALL_PEOPLE), mininterval=10):
-        path = args.work / "masks" / f"{photo.key}.png"
-        if not path.exists():
-            cv2.imwrite(str(path), owners(teacher, photo))
+    teacher, rough = load_teacher(), set(json.loads((args.work / "rough.json").read_text()))
+    photos = [photo for photo in load_photos(args.data, ALL_PEOPLE) if photo.key in rough]
+    for photo in tqdm(sorted(photos, key=lambda photo: zlib.crc32(photo.key.encode()))[: args.count], mininterval=10):
+        path = str(args.work / "masks" / f"{photo.key}.png")
+        cv2.imwrite(path, mended(owners(teacher, photo), np.asarray(cv2.imread(path, cv2.IMREAD_GRAYSCALE))))
+        rough.remove(photo.key)
+        (args.work / "rough.json").write_text(json.dumps(sorted(rough)))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-"""Masks without SAM, for a small computer: the published ones, and the shipped person net's within the other boxes.
+"""A mask for every boxed person: the published ones, and the shipped person net's within the other boxes.
 
-Writes `masks/KEY.png` as `masks` does, and `rough.json`, the keys of the photographs that rest on the net's masks.
-Eyeline must be installed.
+Writes `masks/KEY.png`, with the person's place in the annotations (from 1) at each pixel, and `rough.json`, the keys of
+the photographs that rest on the net's masks. Eyeline must be installed.
 """
 
 import argparse
