@@ -1,5 +1,6 @@
 """Go on training a net that ships. Its ONNX file has each batch norm folded into the convolution before it."""
 
+import re
 from pathlib import Path
 
 import onnx
@@ -11,16 +12,22 @@ WEIGHTS = Path(__file__).parents[2] / "pipeline" / "weights"
 HALF = ".half"  # Ends the name of a weight that is stored in 16 bits.
 
 
+def module_name(node: str) -> str:
+    """From "/top/top.0/conv/Conv" to "top.0.conv"."""
+    return re.sub(r"([^/]+)/(?=\1\.)", "", node).removesuffix("/Conv").strip("/").replace("/", ".")
+
+
 @torch.no_grad()
 def load_shipped_person(net: nn.Module, images: Tensor) -> None:
     """Each batch norm gets its statistics from `images`, and a scale and shift that leave the answers unchanged."""
     graph = onnx.load(WEIGHTS / "person.onnx").graph
     stored = {t.name.removesuffix(HALF): torch.tensor(numpy_helper.to_array(t)).float() for t in graph.initializer}
-    layers = ((stored[node.input[1]], stored[node.input[2]]) for node in graph.node if node.op_type == "Conv")
+    nodes = {module_name(node.name): node for node in graph.node if node.op_type == "Conv"}
+    layers = {net.get_submodule(name): [stored[key] for key in node.input[1:]] for name, node in nodes.items()}
     folded = []
 
     def before_convolution(conv: nn.Conv2d, _: tuple[Tensor]) -> None:
-        weight, bias = next(layers)
+        weight, bias = layers[conv]
         if conv.bias is None:
             length = weight.flatten(1).norm(dim=1).clamp(min=1e-8)
             folded.append((length, bias))
