@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -13,7 +13,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from ..capture import open_source
 from ..config import EyelineError, Settings
 from ..config.files import rooted
-from .console import Stop, progress
+from .console import Stop, Stopped, progress
 
 if TYPE_CHECKING:
     from ..pipeline import Scene
@@ -30,6 +30,11 @@ class Task:
     settings: Settings
     right: str | None
     video: bool
+
+    def key(self) -> str:
+        from ..session.resuming import key_of
+
+        return key_of(self.settings, [Path(name) for name in (self.path, self.right) if name and self.path])
 
     def seen_from(self, home: Path) -> Task:
         """The same task of files, for a process in another working folder."""
@@ -60,20 +65,19 @@ def analyze(task: Task, stop: Stop, counted: Callable[[], None] | None = None) -
         messages = () if done_before else _measure(task, stop, counted)
         if not task.folder.exists():
             return Outcome(task.folder.name, "stopped", messages)
-        from ..session import Session, export
+        from ..session import Session
         from .recording import ANNOTATED, finish
         from .stored import write
 
         summary = finish(task.folder)
         with Session(task.folder) as session:
-            if task.video and not stop.signal and not (task.folder / ANNOTATED).exists():
-                if counted:
-                    export(session, "video", task.folder / ANNOTATED)
-                else:
-                    write([session], "video", task.folder / ANNOTATED)
+            if task.video and not (task.folder / ANNOTATED).exists():
+                with suppress(Stopped):
+                    write([session], "video", task.folder / ANNOTATED, stop=stop, quiet=counted is not None)
+            whole = session.manifest.complete and (not task.video or (task.folder / ANNOTATED).exists())
             looks = sum(episode.kind == "look" for episode in session.episodes())
             figures = f"{session.frames:,}", f"{session.duration:.1f}", f"{len(session.people):,}", f"{looks:,}"
-            state = "done before" if done_before else "done" if session.manifest.complete else "stopped"
+            state = "stopped" if not whole else "done before" if done_before else "done"
         if done_before and not counted:
             messages = (f"{task.folder} was finished before.",)
         return Outcome(task.folder.name, state, messages, summary, figures)  # type: ignore[arg-type]
@@ -85,7 +89,7 @@ def _finished(task: Task) -> bool:
     """Whether an earlier run did this very task. What one left half done is removed, if it is untouched."""
     from ..session.resuming import Earlier, earlier
 
-    found = earlier(task.folder, task.path, task.settings)
+    found = earlier(task.folder, task.path, task.key())
     if found is Earlier.ABANDONED:
         shutil.rmtree(task.folder)
     return found is Earlier.FINISHED
@@ -108,7 +112,7 @@ def _measure(task: Task, stop: Stop, counted: Callable[[], None] | None) -> tupl
             stack.enter_context(logging_redirect_tqdm())
             label = click.format_filename(source.stem)
             scenes = stack.enter_context(progress(iterable=scenes, desc=label, total=source.length, unit=" frames"))
-        deliver(scenes, [Recording(SessionWriter(task.folder, source, task.settings))], source)
+        deliver(scenes, [Recording(SessionWriter(task.folder, source, task.settings, task=task.key()))], source)
     messages = [f"Warning: {source.warning}"] * bool(source.warning)
     return *messages, *[f"Stopped before the end of {source.name}."] * (not source.live and not source.exhausted)
 

@@ -14,6 +14,7 @@ from typing import Any
 
 import click
 
+from ..capture.addresses import without_secrets
 from ..capture.opening import reader_for, videos_in
 from ..config import EyelineError, Settings
 from ..config.threads import cores, share_cores
@@ -21,7 +22,7 @@ from .analyze import Outcome, Task, analyze
 from .console import Stop, columns, progress, say, terminal
 
 POLL_S, CONNECT_S = 0.1, 10
-_shared: tuple[Any, Any]  # In a worker: the event that stops it, and the count of all workers' frames.
+_worker: tuple[Stop, Any]  # In a worker: what stops it, and the count of all workers' frames.
 
 
 def analyze_all(
@@ -34,8 +35,6 @@ def analyze_all(
     scheduler: str | None = None,
 ) -> int:
     """Carries on past a bad source, and returns the exit status."""
-    if video and not settings.session.pictures:
-        raise EyelineError("--video would put pictures into a session of numbers only; export the video elsewhere")
     names = [each for name in names for each in [*map(str, videos_in(Path(name)))] or [name]]
     if right is not None and len(names) > 1:
         raise EyelineError("--right goes with one source, the left view")
@@ -52,9 +51,11 @@ def analyze_all(
         try:
             reader = reader_for(name, settings)
         except EyelineError as error:
-            note(Outcome("a URL" if "://" in name else Path(name).name, "failed", (f"Error: {error}",)))
+            note(Outcome(Path(without_secrets(name)).name, "failed", (f"Error: {error}",)))
             continue
         task = Task(name, reader.name, reader.path, out / reader.stem, settings.of(*reader.titles), right, video)
+        if video and not task.settings.session.pictures:
+            raise EyelineError("--video would put pictures into a session of numbers only; export the video elsewhere")
         if (other := tasks.setdefault(reader.stem.casefold(), task)) is not task:
             raise EyelineError(f"{other.title} and {task.title} would share {task.folder}: give each its own --out")
     with terminal() as stop:
@@ -93,12 +94,13 @@ def _gathered(
                 halt()
             for future in [future for future in futures if future.done()]:
                 task = futures.pop(future)
-                if not future.cancelled():
-                    try:
-                        yield future.result()
-                    except Exception as error:
-                        yield Outcome(task.folder.name, "failed", (f"Error: the work on {task.title} ended: {error}",))
-                    bar.n += 1
+                try:
+                    yield future.result()
+                except Exception as error:
+                    if not stop.signal:
+                        message = f"Error: the work on {task.title} ended: {str(error) or 'it was cancelled'}"
+                        yield Outcome(task.folder.name, "failed", (message,))
+                bar.n += 1
             if (count := frames()) is not None:
                 bar.set_postfix_str(f"{count:,} frames", refresh=False)
             bar.update(0)
@@ -145,28 +147,29 @@ def _in_processes(tasks: list[Task], budget: int, stop: Stop) -> Iterator[Outcom
         idle.get().shutdown()
 
 
-def _start_worker(threads: int, *shared: Any) -> None:
-    global _shared
-    _shared = shared
+def _start_worker(threads: int, halt: Any, frames: Any) -> None:
+    global _worker
+    _worker = (stop := Stop()), frames
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent passes it on.
     share_cores(threads)
 
-    def outlive_no_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+    def heed_the_parent() -> None:
+        while (parent := multiprocessing.parent_process()) and parent.is_alive():
+            if halt.is_set():
+                stop.signal = signal.SIGINT
+                stop.now()
+            parent.join(POLL_S)
         os._exit(1)
 
-    threading.Thread(target=outlive_no_parent, daemon=True).start()
+    threading.Thread(target=heed_the_parent, daemon=True).start()
 
 
 def _work(task: Task) -> Outcome:
-    (halt, frames), stop = _shared, Stop()
+    stop, frames = _worker
 
     def counted() -> None:
         with frames.get_lock():
             frames.value += 1
-        if halt.is_set():
-            stop.signal = signal.SIGINT
-            stop.now()
 
     return analyze(task, stop, counted)
 

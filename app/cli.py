@@ -84,11 +84,11 @@ def live(sources: tuple[str, ...], right: str | None, settings: Settings, **opti
         raise click.UsageError("--right goes with one source, the left view")
     share_cores(max(cores(settings) // len(sources or "0"), 1))
     with ExitStack() as stack:
-        opened = []
-        for name in sources or "0":
+        opened, several = {}, len(sources) > 1
+        for number, name in enumerate(sources or "0", 1):
             try:
                 own = settings.of(*reader_for(name, settings).titles)
-                opened.append(stack.enter_context(open_source(name, own, right=right, paced=True)))
+                opened[number] = stack.enter_context(open_source(name, own, right=right, paced=True, patient=several))
             except EyelineError as error:
                 click.ClickException(str(error)).show()
         if not opened:

@@ -36,6 +36,10 @@ def counted(number: int, one: str, many: str) -> str:
     return f"{number:,} {one if number == 1 else many}"
 
 
+class Stopped(Exception):
+    """The user has asked for the end."""
+
+
 class Stop:
     """Ends the sources that it watches. `signal` is the one that asked for that, if any."""
 
@@ -51,6 +55,10 @@ class Stop:
     def now(self) -> None:
         for source in self._sources:
             source.stop()
+
+    def check(self) -> None:
+        if self.signal:
+            raise Stopped
 
     def handle(self, number: int, _: FrameType | None) -> None:
         self.signal = number

@@ -1,7 +1,7 @@
 """`eyeline live` and `eyeline demo`: sources at their own pace, with the page."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from ..capture import Frame, Source, open_source
+from ..capture.addresses import without_secrets
 from ..config import EyelineError, Settings
 from ..config.settings import CameraSettings, SessionSettings, StereoSettings
 from ..pipeline import Pipeline, draw
@@ -34,23 +35,29 @@ BROWSER_WAIT_S, POLL_S = 8.0, 0.1
 
 
 def live(
-    sources: Sequence[Source], settings: Settings, config: Path | None, *, record: Path | None, jsonl: bool, lsl: bool
+    sources: Mapping[int, Source],
+    settings: Settings,
+    config: Path | None,
+    *,
+    record: Path | None,
+    jsonl: bool,
+    lsl: bool,
 ) -> bool:
     """Returns whether nothing failed. A source that fails leaves the others running."""
     with ExitStack() as stack:
         stop, file, lines = stack.enter_context(terminal()), SettingsFile(config), Lines()
-        stop.watch(*sources)
+        stop.watch(*sources.values())
+        for name in settings.sources.keys() - {title for source in sources.values() for title in source.titles}:
+            say(f"Note: the settings for the source {without_secrets(name)!r} fit none of these.")
         listeners: list[Listener] = [lines, *([Outlets(sources)] if lsl else [])]
         runs, recorders, feeds, desks = [], list[Recorder](), list[Feed](), list[Desk]()
-        for number, source in enumerate(sources, 1):
-            own = settings.of(*source.titles)
-            titles = [name for name in source.titles if name in settings.sources] + [*source.titles] * (
-                len(sources) > 1
-            )
+        for number, source in sources.items():
+            own, title = settings.of(*source.titles), source.titles[0] if len(sources) > 1 else None
+            title = next((name for name in source.titles if name in settings.sources), title)
             pipeline, recorder = Pipeline(own), Recorder(source, own, record or SESSIONS)
             recorders.append(recorder)
             feeds.append(Feed(source, recorder.state))
-            desks.append(Desk(source, pipeline, recorder, file, next(iter(titles), None)))
+            desks.append(Desk(source, pipeline, recorder, file, title))
             outputs = [Messages(source, number, own.attention, listeners), recorder]
             runs.append(partial(_follow, source, pipeline, feeds[-1], outputs))
             stack.callback(recorder.stop)
@@ -58,7 +65,7 @@ def live(
                 recorder.start()
         if jsonl:
             stack.enter_context(lines.printed(stop.now, lambda: stop.signal))
-        _show(stack.enter_context(Server(feeds, settings, desks=desks, lines=lines)), sources)
+        _show(stack.enter_context(Server(feeds, settings, desks=desks, lines=lines)), [*sources.values()])
         with ThreadPoolExecutor(len(sources), "analysis") as pool:
             running = [pool.submit(run) for run in runs]
             while wait(running, POLL_S).not_done:  # Windows runs no handler in a long wait.
@@ -77,7 +84,7 @@ def _follow(source: Source, pipeline: Pipeline, feed: Feed, outputs: Sequence[Ou
         source.close()
     if source.warning:
         say(f"Warning: {source.warning}")
-    return not feed.fault
+    return not feed.fault and not (source.trouble and source.latest is None)
 
 
 def demo(out: Path | None, settings: Settings) -> None:

@@ -14,6 +14,7 @@ from .options import PATH, configured, overrides_in, with_file, with_mounting, w
 if TYPE_CHECKING:
     from ..config import Settings
     from ..session import Session
+    from .console import Stop
 
 FORMAT_NAMES = (
     "csv (the default), events, totals, notes, elan, boris, video, mot, masks, coco, dataset, segments, settings"
@@ -40,18 +41,28 @@ def opened(folders: Sequence[Path], source: Path | None = None) -> Iterator[list
         yield sessions
 
 
-def write(sessions: Sequence[Session], kind: str, out: Path, *, blur: bool = False) -> None:
-    """An export, with a progress bar if it takes a while."""
+def write(
+    sessions: Sequence[Session],
+    kind: str,
+    out: Path,
+    *,
+    blur: bool = False,
+    stop: Stop | None = None,
+    quiet: bool = False,
+) -> None:
+    """An export, with a progress bar if it takes a while. `stop` may end it with `Stopped`."""
     from ..session import export
     from .console import progress
 
-    longest = max(session.duration for session in sessions)
+    def reached(time: float) -> None:
+        if stop:
+            stop.check()
+        bar.update(min(time, longest) - bar.n)
+
+    longest, name = max(session.duration for session in sessions), click.format_filename(out.name)
     form = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with progress(
-        desc=click.format_filename(out.name), total=longest + 0.001, delay=2, leave=False, bar_format=form
-    ) as bar:
-        chosen = sessions if len(sessions) > 1 else sessions[0]
-        export(chosen, kind, out, blur=blur, reached=lambda time: bar.update(min(time, longest) - bar.n))
+    with progress(desc=name, total=longest + 0.001, delay=2, leave=False, bar_format=form, disable=quiet) as bar:
+        export(sessions if len(sessions) > 1 else sessions[0], kind, out, blur=blur, reached=reached)
 
 
 @click.command()

@@ -10,7 +10,7 @@ from natsort import natsorted, ns
 
 from ..config import EyelineError
 from .frame import LIMIT
-from .reader import Picture, Reader
+from .reader import Picture, Reader, folder_name
 
 SUFFIXES = frozenset({".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
 
@@ -42,7 +42,7 @@ class Images(Reader):
         self._files = images_in(path) if path.is_dir() else [path]
         self.path, self.name, self.fps, self.length = path, str(path), fps, len(self._files)
         self._first = 0
-        self.stem = path.resolve().name if path.is_dir() else path.stem
+        self.stem = folder_name(path) if path.is_dir() else path.stem
 
     def open(self) -> None:
         if not self._files:

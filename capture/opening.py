@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from ..config import EyelineError, Settings
+from .addresses import without_secrets
 from .geometry import Geometry
 from .images import SUFFIXES, Images, images_in
 from .reader import Reader
@@ -25,16 +26,21 @@ SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "srt", "tcp", "udp")
 
 
 def open_source(
-    source: SourceName, settings: Settings | None = None, *, right: SourceName | None = None, paced: bool = False
+    source: SourceName,
+    settings: Settings | None = None,
+    *,
+    right: SourceName | None = None,
+    paced: bool = False,
+    patient: bool = False,
 ) -> Source:
     """Open a camera by its number, a video, an image, a folder of images, a stream's URL, a depth source or a session.
 
     `right` is the other view of a stereo rig. With `paced`, a file plays at its own speed and drops frames as a camera
-    would. Raises `EyelineError`.
+    would. With `patient`, a live source that is not there yet is waited for. Raises `EyelineError`.
     """
     settings = settings or Settings()
     stereo = right is not None or settings.stereo.side_by_side
-    return Source(views_of(source, right, settings), Geometry(settings, stereo=stereo), paced=paced)
+    return Source(views_of(source, right, settings), Geometry(settings, stereo=stereo), paced=paced, patient=patient)
 
 
 def views_of(source: SourceName, right: SourceName | None, settings: Settings) -> Reader:
@@ -81,4 +87,4 @@ def reader_for(source: SourceName, settings: Settings) -> Reader:
         is_images = path.is_dir() or path.suffix.lower() in SUFFIXES
         return Images(path, settings.capture.fps) if is_images else VideoFile(path)
     except OSError as error:
-        raise EyelineError(f"cannot open {path}: {error.strerror}") from None
+        raise EyelineError(f"cannot open {without_secrets(str(path))}: {error.strerror}") from None

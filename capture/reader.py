@@ -1,6 +1,7 @@
 """What each kind of source provides."""
 
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +12,11 @@ import numpy as np
 from ..calibration import Camera, Rig
 
 SAME_TIME_S = 5e-5
+
+
+def folder_name(path: Path) -> str:
+    """Also of "." and "..". A link keeps its own."""
+    return Path(os.path.normpath(path.absolute())).name
 
 
 @dataclass(frozen=True, eq=False)

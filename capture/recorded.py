@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from ..calibration import Camera, Rig
 from ..config import EyelineError
 from .depth import in_metres
-from .reader import SAME_TIME_S, Picture, Reader
+from .reader import SAME_TIME_S, Picture, Reader, folder_name
 
 MANIFEST, DATABASE, VERSION = "manifest.json", "session.sqlite", 1
 
@@ -54,7 +54,7 @@ def check_format(folder: Path, version: int) -> None:
 
 class Recorded(Reader):
     def __init__(self, folder: Path) -> None:
-        self.path, self.name, self.stem = folder, str(folder), folder.resolve().name
+        self.path, self.name, self.stem = folder, str(folder), folder_name(folder)
         self._folder, self._from = folder, 0.0
 
     def open(self) -> None:

@@ -15,7 +15,7 @@ from ..calibration.camera import same_shape
 from ..config import EyelineError
 from .depth import in_metres, unit_of
 from .images import read_image
-from .reader import SAME_TIME_S, Picture, Reader
+from .reader import SAME_TIME_S, Picture, Reader, folder_name
 from .tum import COLOUR_LIST, DEPTH_LIST, INTRINSICS, read_intrinsics, read_list, usual_step
 
 TUM_UNITS_A_METRE = 5000.0
@@ -25,7 +25,7 @@ DECODERS, FRAMES_AHEAD, FRAMES_TRIED = 3, 4, 5
 
 class RgbdFolder(Reader):
     def __init__(self, path: Path, scale: float | None) -> None:
-        self.path, self.name, self.stem = path, str(path), path.resolve().name
+        self.path, self.name, self.stem = path, str(path), folder_name(path)
         self._folder, self._scale = path, scale
 
     def open(self) -> None:

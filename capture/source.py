@@ -31,12 +31,19 @@ class Source:
     others. A live source that fails is opened again until it works, and `trouble` says meanwhile what is wrong.
     """
 
-    def __init__(self, reader: Reader, geometry: Geometry, *, paced: bool = False) -> None:
-        reader.open()
+    def __init__(self, reader: Reader, geometry: Geometry, *, paced: bool = False, patient: bool = False) -> None:
+        self._trouble: str | None = None
+        try:
+            reader.open()
+        except EyelineError as error:
+            if not patient or reader.path:
+                raise
+            log.warning("%s; waiting for it", error)
+            reader.live, self._trouble = True, str(error)
+        self._awaited = bool(self._trouble)
         self.dropped = 0
         self.exhausted = False
         """Whether the last frame of a file has been handed out."""
-        self._trouble: str | None = None
         self.latest: Frame | None = None
         """The last frame that was read."""
         self.listeners: list[Callable[[Frame], None]] = []
@@ -218,7 +225,7 @@ class Source:
                     raise EyelineError(f"{reader.name} ended")
                 return
             except EyelineError as error:
-                if not reader.live or number == 0:
+                if not reader.live or (number == 0 and not self._awaited):
                     raise
                 if self._trouble is None:
                     log.warning("%s; reconnecting", error)

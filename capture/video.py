@@ -14,6 +14,7 @@ from av.video.reformatter import VideoReformatter
 
 from ..config import EyelineError
 from ..config.threads import threads
+from .addresses import without_secrets
 from .frame import size_fault
 from .reader import SAME_TIME_S, Picture, Reader
 
@@ -136,13 +137,14 @@ class VideoStream(VideoFile):
     def __init__(self, url: str, timeout_s: float) -> None:
         self._url, self._timeout_s, self._container = url, timeout_s, None
         self.live = not url.startswith("http")
-        # Passwords come before the last @, or in the query.
-        self.name = re.sub(r"(?s)(?<=://).*@", "", url).partition("?")[0]
+        self.name = without_secrets(url)
         try:
             parts = urlsplit(self.name)
         except ValueError:
             raise EyelineError(f"{self.name} is not a valid URL") from None
-        self.stem = re.sub(r"[^\w.-]+", "-", Path(parts.path).stem or parts.netloc) or "stream"
+        self.stem = (
+            re.sub(r"[^\w.-]+", "-", f"{Path(parts.path).stem or parts.netloc} {parts.query}".strip()) or "stream"
+        )
 
     def _connect(self) -> InputContainer:
         options = {"analyzeduration": "500000"} | ({"rtsp_transport": "tcp"} if self._url.startswith("rtsp") else {})

@@ -1,8 +1,10 @@
 """The formats that a session is written in, and how an export reaches the disk."""
 
+import glob
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +21,7 @@ from .job import Job
 from .reading import Session
 from .report import report
 
+STALE_S = 600
 TABLES = {"csv": tables.frames, "events": tables.events, "totals": tables.sums, "notes": tables.notes}
 
 
@@ -105,7 +108,10 @@ def drafted(out: Path, sessions: Sequence[Session], *, folder: bool = False) -> 
         path = out.resolve()
         _check(sessions, path, folder=folder)
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{secrets.token_hex(4)}.part")
+        for stale in path.parent.glob(f".{glob.escape(path.name[:50])}.*.part"):  # Those of a killed export.
+            if time.time() - stale.stat().st_mtime > STALE_S:
+                _remove(stale)
+        draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
         try:
             yield draft
             if path.is_dir():
@@ -114,9 +120,13 @@ def drafted(out: Path, sessions: Sequence[Session], *, folder: bool = False) -> 
             else:
                 draft.replace(path)
         finally:
-            shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
+            _remove(draft)
     except OSError as error:
         raise EyelineError(f"cannot write {out}: {error.strerror}") from None
+
+
+def _remove(draft: Path) -> None:
+    shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
 
 
 def _check(sessions: Sequence[Session], path: Path, *, folder: bool) -> None:

@@ -50,6 +50,7 @@ class Manifest(Media):
     offset: float = 0.0
     steady: bool = True
     settings: Settings
+    task: str | None = None
     rescore: bool = False
     complete: bool = False
 
@@ -80,11 +81,6 @@ def replace_text(path: Path, text: str) -> None:
 def is_measured(path: Path) -> bool:
     """Whether recording or analysing makes a file of that name."""
     return any(path.match(name, case_sensitive=False) for name in MEASURED)
-
-
-def is_untouched(folder: Path) -> bool:
-    """Whether a session holds no edit, and no file that someone put there."""
-    return all(map(is_measured, folder.iterdir()))
 
 
 def as_text(name: str) -> str:

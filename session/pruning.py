@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ..capture import Source
 from ..capture.recorded import MANIFEST
-from .format import Manifest, as_text, is_untouched
+from .disposal import reason_to_keep
+from .format import Manifest, as_text
 
 
 def size_of(folder: Path) -> int:
@@ -20,17 +21,18 @@ def size_of(folder: Path) -> int:
 
 
 def pruned(home: Path, source: Source, cap_bytes: float, current: Path) -> Iterator[Path]:
-    """Deletes and gives the oldest beyond the cap. One with edits or other files is kept, and does not count."""
+    """Deletes and gives the oldest beyond the cap. One that must be kept does not count, but for the `current`."""
     own = []
     for folder in home.glob(f"{glob.escape(source.stem)}-????-??-??-??????*"):
         with suppress(OSError, ValueError):
             manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
-            if manifest.source == as_text(source.name) and is_untouched(folder):
-                own.append((manifest.created, folder, size_of(folder)))
-    total = sum(size for *_, size in own)
-    for _, folder, size in sorted(own):
-        if total <= cap_bytes or folder == current:
-            return
-        shutil.rmtree(folder, ignore_errors=True)
-        total -= size
-        yield folder
+            if folder != current and manifest.source == as_text(source.name):
+                own.append((manifest.created, folder, size_of(folder), manifest))
+    if size_of(current) + sum(size for _, _, size, _ in own) <= cap_bytes:
+        return
+    room = cap_bytes - size_of(current)
+    for _, folder, size, manifest in sorted(own, key=lambda item: item[:2], reverse=True):
+        with suppress(OSError, ValueError):
+            if not reason_to_keep(folder, manifest) and (room := room - size) < 0:
+                shutil.rmtree(folder)
+                yield folder

@@ -38,11 +38,17 @@ class SessionWriter:
 
     It stores the source's pictures if `video` is true or the source is no file, and otherwise refers to the file.
     If the source is already running, the session's times and frames count from the next frame. A session that gets no
-    scene is removed again.
+    scene is removed again. `task` is kept in the manifest, to know the same analysis by.
     """
 
     def __init__(
-        self, folder: str | os.PathLike[str], source: Source, settings: Settings | None = None, *, video: bool = False
+        self,
+        folder: str | os.PathLike[str],
+        source: Source,
+        settings: Settings | None = None,
+        *,
+        video: bool = False,
+        task: str | None = None,
     ) -> None:
         self.folder, self.frames, self.seconds, self._source = Path(folder), 0, 0.0, source
         self._manifest = manifest = Manifest(
@@ -52,6 +58,7 @@ class SessionWriter:
             created=datetime.now().astimezone(),
             source=as_text(source.name),
             settings=settings or Settings(),
+            task=task,
         )
         self._cameras: dict[Camera, int] = {}
         self._colours: dict[int, np.ndarray] = {}

@@ -10,9 +10,9 @@ import pytest
 from support import DEMO, PATIENCE_S, eyeline, until
 
 from eyeline.capture import open_source
-from eyeline.config import EyelineError
+from eyeline.config import EyelineError, Settings
 from eyeline.session import Session, SessionWriter
-from eyeline.session.resuming import Earlier, earlier
+from eyeline.session.resuming import Earlier, earlier, key_of
 
 POSIX = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -52,13 +52,25 @@ def test_a_folder_goes_past_a_bad_file_and_resumes(videos, start, tmp_path):
     assert measured(out / "g2") == measured(out / "g10") and len(measured(out / "long")) == 240
 
 
+def test_the_key_of_a_task_follows_what_its_files_hold(tmp_path):
+    def key():
+        return key_of(Settings(camera={"calibration": tmp_path / "lens"}), [tmp_path / "frames"])
+
+    (tmp_path / "frames").mkdir()
+    keys = set()
+    for name, text in [("lens", "400"), ("lens", "800"), ("frames/1.png", "x"), ("frames/.hidden", "x")]:
+        (tmp_path / name).write_text(text)
+        keys.add(key())
+    assert len(keys) == 3
+
+
 def test_the_table_holds_no_password(tmp_path):
     result = eyeline("analyze", "ftp://me:hunter2@host", tmp_path / "none.mp4", "--out", tmp_path)
     assert result.stdout.count("failed") == 2 and "hunter2" not in result.stdout + result.stderr
 
 
 def test_only_an_abandoned_untouched_session_is_started_again(scenes, clip, tmp_path):
-    folder, settings = tmp_path / "s", scenes[0].settings
+    folder, settings = tmp_path / "s", "a key"
     with open_source(DEMO) as source, SessionWriter(folder, source) as writer:
         writer.add(scenes[0])
         with pytest.raises(EyelineError, match="in use"):

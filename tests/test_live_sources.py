@@ -15,6 +15,7 @@ from support import DEMO, PATIENCE_S, ROOT, eyeline, require, until
 from support.streams import motion_jpeg
 
 from eyeline.capture import open_source
+from eyeline.capture.addresses import without_secrets
 from eyeline.config import EyelineError, Settings
 from eyeline.session import Session
 
@@ -38,6 +39,30 @@ def test_an_http_stream_reconnects_and_marks_the_gap(host, caplog):
     assert frames[0].image.shape == (120, 160, 3)
     assert "reconnecting" in caplog.text and "hunter2" not in caplog.text + source.name + source.stem
     assert any(message.startswith("reconnected") and source.name in message for message in caplog.messages)
+
+
+@pytest.mark.parametrize(
+    ("address", "shown"),
+    [
+        ("rtsp://me:p@ss/word@cam/real?channel=2&subtype=0&password=x", "rtsp://cam/real?channel=2&subtype=0"),
+        ("rtsp://cam/user=me&password=hunter2&channel=1.sdp", "rtsp://cam/user=me&password=&channel=1.sdp"),
+        ("rtsp://cam/user=me_password=hun_ter2_channel=1", "rtsp://cam/user=me_password=_channel=1"),
+        ("rtsp:/me:hunter2@cam/x", "cam/x"),
+        ("C:/videos/talk@home?.mp4", "C:/videos/talk@home?.mp4"),
+    ],
+)
+def test_an_address_is_shown_without_its_secrets(address, shown):
+    assert without_secrets(address) == shown
+
+
+def test_a_camera_that_is_not_there_yet_is_waited_for():
+    with motion_jpeg(lambda: [np.zeros((48, 64, 3), np.uint8)] * 30 * bool(there), 0.02) as host:
+        there = False
+        with open_source(f"http://{host}/cam", patient=True) as source:
+            assert source.trouble
+            there = True
+            first = next(iter(source))
+    assert (first.time, first.after_gap, source.live) == (0, False, True)
 
 
 def test_a_refused_stream_is_named_without_its_password(host):

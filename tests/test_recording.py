@@ -211,6 +211,7 @@ def test_a_long_recording_goes_on_in_parts_and_only_a_cap_deletes(tmp_path, monk
         with motion_jpeg(lambda: cycle(NOISE), 0.02) as host, open_source(f"http://{host}/cam") as source:
             recorder, given = Recorder(source, Settings(session=limits), home), 0
             recorder.start()
+            recorder.note("keep this", None)
             for frame in islice(source, 60):
                 recorder.add(empty(frame))
                 given += 1
@@ -226,4 +227,6 @@ def test_a_long_recording_goes_on_in_parts_and_only_a_cap_deletes(tmp_path, monk
     assert len(parts) > 2 and frames == given
     (kept := tmp_path / "capped/cam-2020-01-01-000000").mkdir(parents=True)
     record(tmp_path / "capped", cap=0.002)
-    assert kept.exists() and 0 < sum(path.stat().st_size for path in tmp_path.glob("capped/*/*")) < 3.5e6
+    with Session(sorted((tmp_path / "capped").iterdir())[1]) as first:
+        assert first.notes and len(list((tmp_path / "capped").iterdir())) < 9
+    assert kept.exists() and 0 < sum(path.stat().st_size for path in tmp_path.glob("capped/*/*")) < 4e6
