@@ -61,8 +61,9 @@ def test_a_camera_that_is_not_there_yet_is_waited_for():
         with open_source(f"http://{host}/cam", patient=True) as source:
             assert source.trouble
             there = True
-            first = next(iter(source))
-    assert (first.time, first.after_gap, source.live) == (0, False, True)
+            source.listeners.append((frames := []).append)  # Iterating may drop the first.
+            next(iter(source))
+    assert (frames[0].time, frames[0].after_gap, source.live) == (0, False, True)
 
 
 def test_a_refused_stream_is_named_without_its_password(host):
