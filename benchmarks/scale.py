@@ -22,7 +22,7 @@ from eyeline.session import SessionWriter
 
 from .clips import clip
 from .peers import each_ms, in_turns
-from .sessions import COMMAND
+from .sessions import COMMAND, resident_mb
 from .videos import scenes
 
 SETTLING_S, LONG_RUN = 1.5, 200_000
@@ -73,10 +73,6 @@ def live(title: str, videos: list[Path], *flags: object, page: bool = False) -> 
         f"live, {title}: {rate:.1f} frames a second, 95% within {np.percentile(delays, 95):.0f} ms, "
         f"{busy / seconds:.0%} of a core, {peak_mb:.0f} MB"
     )
-
-
-def resident_mb(process: int) -> float:
-    return int(Path(f"/proc/{process}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def report(data: Path) -> None:

@@ -30,12 +30,19 @@ def make(folder: Path, hours: float) -> None:
                 writer.add(replace(scene, number=index + 1, time=index / FPS))
 
 
+def resident_mb(process: int) -> float:
+    return int(Path(f"/proc/{process}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
 def timed(title: str, *arguments: object) -> None:
     started = time.perf_counter()
     process = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
-    assert status == 0, title
-    print(f"  {title}: {time.perf_counter() - started:.1f} s, {used.ru_maxrss / 1024:.0f} MB at most")
+    peak_mb = 0.0
+    while process.poll() is None:  # The kernel's own peak for a child starts at its parent's.
+        peak_mb = max(peak_mb, resident_mb(process.pid))
+        time.sleep(0.02)
+    assert process.returncode == 0, title
+    print(f"  {title}: {time.perf_counter() - started:.1f} s, {peak_mb:.0f} MB at most")
 
 
 def reviewed(folder: Path) -> None:
