@@ -21,6 +21,7 @@ from .videos import scenes
 CLIPS = (
     "rendered/triad/left.mp4",
     "tracking/tud-campus/video.mp4",
+    "tracking/pets09-s2l1/video.mp4",
     "meeting/two-cooks/video.mp4",
     "meeting/webcam-head-turn/video.mp4",
 )
