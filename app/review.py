@@ -54,7 +54,7 @@ class Review:
 
     def about(self) -> dict[str, Any]:
         formats = {name: format.title for name, format in FORMATS.items()}
-        return {"review": True, "sources": [self._session.folder.resolve().name], "formats": formats}
+        return {"review": True, "sources": [self._session.name], "formats": formats}
 
     def close(self) -> None:
         with self._lock:
@@ -178,7 +178,7 @@ class Review:
         with Session(self._session.folder) as session:
             session.manifest.path = self._session.manifest.path
             suffix = FORMATS[format].suffix if format in FORMATS else ""
-            path = folder / f"{as_text(session.folder.resolve().name)}-{format}{suffix}"
+            path = folder / f"{as_text(session.name)}-{format}{suffix}"
             export(session, format, path, blur=blur, reached=reached)
         if path.is_dir():
             packed = Path(shutil.make_archive(str(path), "zip", path))

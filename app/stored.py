@@ -118,7 +118,7 @@ def rescore(sessions: tuple[Path, ...], config: Path | None, **flags: Any) -> No
     count = overrides.pop("session.participants", None)
     with opened(sessions) as found:
         for session in found:
-            names = session.manifest.source, Path(session.manifest.source).stem, session.folder.resolve().name
+            names = session.manifest.source, Path(session.manifest.source).stem, session.name
             given = common | next((own[name] for name in names if name in own), {})
             changed(session.settings, given | overrides)  # A wrong setting is named, even one that is not used.
             if values := {name: value for name, value in given.items() if name in SCORING} | overrides:

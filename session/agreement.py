@@ -85,9 +85,7 @@ def agree(
 
     `names` says what the coder's words stand for: a person's id or name, a target, or `skip`.
     """
-    coded, skipped = _understood(
-        session, read_coded(Path(file), session.folder.resolve().name), names or {}, Path(file)
-    )
+    coded, skipped = _understood(session, read_coded(Path(file), session.name), names or {}, Path(file))
     first, last = min(row[0].start for row in coded.values()), max(row[-1].end for row in coded.values())
     if last > 1.1 * session.duration + 2 and end is None:
         raise EyelineError(

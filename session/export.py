@@ -89,7 +89,7 @@ def export(
 
 
 def _stacked(jobs: list[Job], rows_of: Callable[[Job], Iterator[str]]) -> Iterator[str]:
-    names = [job.session.folder.resolve().name for job in jobs]
+    names = [job.session.name for job in jobs]
     for job, name in zip(jobs, names, strict=True):
         rows = rows_of(job)
         header, cell = next(rows), name if len(set(names)) == len(names) else str(job.session.folder)

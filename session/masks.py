@@ -78,7 +78,7 @@ def _write_png(path: Path, image: np.ndarray) -> None:
 
 def _write_coco(path: Path, session: Session, masks: Iterable[tuple[Moment, np.ndarray]]) -> None:
     """The annotations wait in a file of their own, so that neither list is held in memory."""
-    about = {"description": f"Eyeline session {session.folder.resolve().name}", "version": session.manifest.eyeline}
+    about = {"description": f"Eyeline session {session.name}", "version": session.manifest.eyeline}
     start = json.dumps({"info": about, "licenses": [], "categories": [{"id": 1, "name": "person"}]})
     with path.open("w") as file, tempfile.TemporaryFile("w+", dir=path.parent) as later:
         file.write(f'{start[:-1]}, "images": [')

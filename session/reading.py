@@ -70,6 +70,10 @@ class Session:
             raise
 
     @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
+    @property
     def settings(self) -> Settings:
         return self.plan.settings
 

@@ -52,7 +52,7 @@ def report(job: Job) -> None:
     environment.filters |= {"clock": clock, "label": session.plan.label, "colour": colour, "lasting": _lasting}
     page = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8")).render(
         session=session,
-        title=session.folder.resolve().name,
+        title=session.name,
         source=PureWindowsPath(session.manifest.source).name if session.manifest.path else session.manifest.source,
         up=max(session.duration - sum(gap.end - gap.start for gap in session.gaps), 1e-9),
         people=people,
