@@ -1,5 +1,6 @@
 """`eyeline analyze`: which sources there are, where each is worked on, and the table at the end."""
 
+import logging
 import math
 import multiprocessing
 import os
@@ -182,6 +183,7 @@ def _on_a_cluster(tasks: list[Task], address: str, stop: Stop) -> Iterator[Outco
         raise EyelineError("--scheduler needs Dask: pip install distributed") from None
     if live := next((task for task in tasks if not task.path), None):
         raise EyelineError(f"a cluster takes files only, and {live.title} is none")
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # Its tracebacks repeat what the tasks report.
     try:
         client = Client(address, timeout=CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:

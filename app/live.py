@@ -49,16 +49,19 @@ def live(
         stop.watch(*sources.values())
         for name in settings.sources.keys() - {title for source in sources.values() for title in source.titles}:
             say(f"Note: the settings for the source {without_secrets(name)!r} fit none of these.")
+        pipelines, wanted = _pipelines(sources, settings), len(sources)
+        if not (sources := {number: sources[number] for number in pipelines}):
+            return False
         listeners: list[Listener] = [lines, *([Outlets(sources)] if lsl else [])]
         runs, recorders, feeds, desks = [], list[Recorder](), list[Feed](), list[Desk]()
         for number, source in sources.items():
-            own, title = settings.of(*source.titles), source.titles[0] if len(sources) > 1 else None
+            pipeline, title = pipelines[number], source.titles[0] if wanted > 1 else None
             title = next((name for name in source.titles if name in settings.sources), title)
-            pipeline, recorder = Pipeline(own), Recorder(source, own, record or SESSIONS)
+            recorder = Recorder(source, pipeline.settings, record or SESSIONS)
             recorders.append(recorder)
             feeds.append(Feed(source, recorder.state))
             desks.append(Desk(source, pipeline, recorder, file, title))
-            outputs = [Messages(source, number, own.attention, listeners), recorder]
+            outputs = [Messages(source, number, pipeline.settings.attention, listeners), recorder]
             runs.append(partial(_follow, source, pipeline, feeds[-1], outputs))
             stack.callback(recorder.stop)
             if record is not None:
@@ -72,7 +75,19 @@ def live(
                 pass
     for folder in (recorder.last for recorder in recorders if recorder.last):
         click.echo(finish(folder), err=jsonl)
-    return all(run.result() for run in running) and not any(recorder.failed for recorder in recorders)
+    return sum(run.result() for run in running) == wanted and not any(recorder.failed for recorder in recorders)
+
+
+def _pipelines(sources: Mapping[int, Source], settings: Settings) -> dict[int, Pipeline]:
+    """A source is left out if a file that its settings name cannot be read."""
+    pipelines = {}
+    for number, source in sources.items():
+        try:
+            pipelines[number] = Pipeline(settings.of(*source.titles))
+        except EyelineError as error:
+            say(f"Error: {source.name}: {error}")
+            source.close()
+    return pipelines
 
 
 def _follow(source: Source, pipeline: Pipeline, feed: Feed, outputs: Sequence[Output]) -> bool:

@@ -73,7 +73,7 @@ def read_table(path: Path) -> Table:
         if not path.is_file():
             raise FileFault("it is a folder, not a file" if path.is_dir() else "it is not an ordinary file")
         if size > LARGEST_FILE_BYTES:
-            raise FileFault("it is over 1 MB, too large for a calibration file")
+            raise FileFault("it is over the limit of 1 MB for a calibration file")
         text = unicodedata.normalize("NFKC", path.read_text("utf-8-sig"))
     except OSError as error:
         raise FileFault(str(error.strerror)) from None

@@ -13,11 +13,14 @@ from .frame import LIMIT
 from .reader import Picture, Reader, folder_name
 
 SUFFIXES = frozenset({".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
+LARGEST_FILE_MB = 1000
 
 
 def read_image(path: str | os.PathLike[str], flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
     """An image file. Without other OpenCV `flags`, it is 8-bit BGR, turned as its EXIF data say."""
     try:
+        if Path(path).stat().st_size > LARGEST_FILE_MB << 20:
+            raise EyelineError(f"cannot read {path}: it is over the limit of {LARGEST_FILE_MB} MB")
         data = np.fromfile(path, np.uint8)
         image = cv2.imdecode(data, flags) if data.size else None
     except OSError as error:

@@ -13,6 +13,7 @@ from .disposal import reason_to_keep
 from .format import EDITS, SCORES, Manifest
 
 SHOWING = ("overlay.", "page.", "run.")  # Sections that change no measurement.
+DIGESTED_BYTES = 64 << 20
 
 
 class Earlier(Enum):
@@ -26,11 +27,17 @@ def key_of(settings: Settings, views: Iterable[Path]) -> str:
     named = [values.pop(name) or [] for name in sorted(PATHS)]
     files = (file for own in named for path in ([own] if isinstance(own, str) else own) for file in _files(Path(path)))
     try:
-        contents = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
+        contents = [_digest(file) for file in files]
         sizes = [[file.stat().st_size for file in _files(view)] for view in views]
     except OSError as error:
         raise EyelineError(f"cannot open {error.filename}: {error.strerror}") from None
     return hashlib.sha256(json.dumps([values, contents, sizes]).encode()).hexdigest()
+
+
+def _digest(path: Path) -> str:
+    """Of its start alone, so that a vast file which was named by mistake is soon refused by its reader."""
+    with path.open("rb") as file:
+        return hashlib.sha256(file.read(DIGESTED_BYTES)).hexdigest()
 
 
 def _files(path: Path) -> list[Path]:

@@ -5,16 +5,16 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
-from support import DEMO, PATIENCE_S, eyeline, until
+from support import DEMO, PATIENCE_S, POSIX, eyeline, until
 
 from eyeline.capture import open_source
 from eyeline.config import EyelineError, Settings
 from eyeline.session import Session, SessionWriter
 from eyeline.session.resuming import Earlier, earlier, key_of
-
-POSIX = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
 
 def results(text):
@@ -85,26 +85,58 @@ def test_only_an_abandoned_untouched_session_is_started_again(scenes, clip, tmp_
 
 
 @POSIX
-def test_a_cluster_finishes_though_a_worker_is_killed(videos, start, tmp_path):
+def test_a_stop_during_the_video_leaves_no_half_and_the_next_run_ends_it(start, tmp_path):
+    command, folder = ("analyze", DEMO, "--out", tmp_path, "--video"), tmp_path / "demo"
+    process = start(*command)
+    until(lambda: list(folder.glob("*annotated*")))
+    process.terminate()
+    assert "Traceback" not in process.communicate(timeout=PATIENCE_S)[1] and process.returncode == 143
+    assert not list(folder.glob("*annotated*")) and measured(folder)
+    assert eyeline(*command).returncode == 0 and (folder / "annotated.mp4").exists()
+
+
+@pytest.fixture
+def cluster(videos, tmp_path):
+    """A scheduler's `address`, its `processes`, and `worker`, which adds one."""
+    dask, file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    common = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard", "--scheduler-file", file]
+    processes = []
+
+    def launch(*arguments):
+        processes.append(subprocess.Popen([*dask, *arguments, *common], cwd=videos, stderr=subprocess.DEVNULL))
+
+    try:
+        launch("scheduler", "--port", "0")
+        address = json.loads(until(lambda: file.exists() and file.read_text()))["address"]
+        worker = partial(launch, "worker", "--no-nanny", "--nthreads", "1")
+        yield SimpleNamespace(address=address, processes=processes, worker=worker)
+    finally:
+        for each in processes:
+            each.kill()
+            each.wait()
+
+
+@POSIX
+def test_a_cluster_finishes_though_a_worker_is_killed(videos, cluster, start, tmp_path):
     (videos / "bad.mp4").unlink()
     (videos / "g10.MOV").unlink()
     for name in ("a.mp4", "b.mp4"):
         shutil.copy(videos / "g2.mp4", videos / name)
-    dask, file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
-    common = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard", "--scheduler-file", file]
-    quiet = {"cwd": tmp_path / "videos", "stderr": subprocess.DEVNULL}
-    cluster = [subprocess.Popen([*dask, "scheduler", "--port", "0", *common], **quiet)]
-    try:
-        address = json.loads(until(lambda: file.exists() and file.read_text()))["address"]
-        cluster += [subprocess.Popen([*dask, "worker", "--no-nanny", "--nthreads", "1", *common], **quiet)]
-        process = start("analyze", "videos", "--out", "out", "--scheduler", address, cwd=tmp_path)
-        cluster += [subprocess.Popen(cluster[1].args, **quiet)]
-        begun = until(lambda: next(tmp_path.glob("out/*/manifest.json"), None)).parent
-        cluster[1].kill()
-        assert not measured(begun)
-        assert results(process.communicate(timeout=PATIENCE_S)[0]) == dict.fromkeys(("a", "b", "g2"), "done")
-    finally:
-        for each in cluster:
-            each.kill()
-            each.wait()
+    cluster.worker()
+    process = start("analyze", "videos", "--out", "out", "--scheduler", cluster.address, cwd=tmp_path)
+    cluster.worker()
+    begun = until(lambda: next(tmp_path.glob("out/*/manifest.json"), None)).parent
+    cluster.processes[1].kill()
+    assert not measured(begun)
+    assert results(process.communicate(timeout=PATIENCE_S)[0]) == dict.fromkeys(("a", "b", "g2"), "done")
     assert measured(tmp_path / "out/a") == measured(tmp_path / "out/b") == measured(tmp_path / "out/g2") is not False
+
+
+@POSIX
+def test_a_scheduler_that_dies_fails_the_work_that_is_left(videos, cluster, start, tmp_path):
+    cluster.worker()
+    process = start("analyze", videos, "--out", tmp_path / "out", "--scheduler", cluster.address)
+    begun = until(lambda: next(tmp_path.glob("out/*/manifest.json"), None)).parent
+    cluster.processes[0].kill()
+    table, said = process.communicate(timeout=PATIENCE_S)
+    assert process.returncode == 1 and results(table)[begun.name] == "failed" and "Traceback" not in said

@@ -210,7 +210,7 @@ ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         ([""], SIZE, "empty"),
         (["hello"], SIZE, "found no camera"),
         ([b"\x89PNG\r\n"], SIZE, "not UTF-8"),
-        (["#" * 2**21], SIZE, "over 1 MB"),
+        (["#" * 2**21], SIZE, "limit of 1 MB"),
         ([opencv(".xml")[:300]], SIZE, "damaged"),
         (["K: [1, 2\nD: 3"], SIZE, "YAML at line 2"),
         (["K: " + "[" * 600], SIZE, "nested too deeply"),

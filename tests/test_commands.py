@@ -9,7 +9,7 @@ import av
 import cv2
 import numpy as np
 import pytest
-from support import DEMO, NO_SCREEN, PATIENCE_S, ROOT, eyeline, until
+from support import DEMO, NO_SCREEN, PATIENCE_S, POSIX, ROOT, eyeline, until
 
 from eyeline.session import Session
 
@@ -45,7 +45,7 @@ def test_analyze_refuses_two_sources_of_one_name(clip, tmp_path):
     assert result.returncode == 1 and "would share" in result.stderr and not (tmp_path / "out").exists()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@POSIX
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_an_interrupted_analysis_leaves_a_session_that_opens(start, tmp_path, ending):
     def stored():

@@ -1,6 +1,8 @@
 """What goes wrong in a run of days."""
 
 import json
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,7 +16,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import NO_SCREEN, PATIENCE_S, eyeline, until
+from support import NO_SCREEN, PATIENCE_S, POSIX, eyeline, until
 from support.sessions import scripted
 from support.streams import motion_jpeg
 
@@ -46,7 +48,7 @@ main()
 """
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@POSIX
 @pytest.mark.parametrize(("timeout", "status"), [(2, 0), (0.2, 1)])
 def test_a_driver_that_hangs_is_downtime_and_at_last_an_error(tmp_path, timeout, status):
     command = [
@@ -119,10 +121,65 @@ def test_black_frames_noise_and_a_new_size_are_recorded_and_exported(scenes, sta
         assert {frame.camera.width for frame in islice(source, 500)} == {480, 322}
 
 
-def test_a_huge_picture_is_refused_before_it_is_decoded(tmp_path):
-    cv2.imwrite(str(tmp_path / "huge.png"), np.zeros((11_000, 11_000), np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])
-    result = eyeline("segment", tmp_path / "huge.png", "--out", tmp_path / "out")
-    assert result.returncode == 1 and "huge.png: it is over the limit of 120,000,000 pixels" in result.stderr
+def test_corrupt_frames_of_a_stream_are_left_out(scenes):
+    good = cv2.resize(scenes[0].image, (320, 180))
+    jpeg, junk = cv2.imencode(".jpg", good)[1].tobytes(), np.random.default_rng(0).bytes(3000)
+    pictures = [good] * 20 + [junk, jpeg[:100], jpeg[:2] + junk] + [255 - good] * 500
+    with motion_jpeg(lambda: pictures, 0.03) as host, open_source(f"http://{host}/cam") as source:
+        for frame in source:
+            assert not frame.after_gap
+            if cv2.absdiff(frame.image, good).mean() > 5:
+                assert cv2.absdiff(frame.image, 255 - good).mean() < 5
+                break
+
+
+@POSIX
+def test_a_stop_ends_the_wait_for_streams_that_are_all_down(start):
+    with motion_jpeg(list, 0) as host:
+        process = start("live", f"http://{host}/one", f"http://{host}/two")
+        process.terminate()
+        said = process.communicate(timeout=PATIENCE_S)[1]
+    assert process.returncode == 1 and "Traceback" not in said
+
+
+def test_one_sources_missing_background_leaves_the_others_running(clip, tmp_path):
+    shutil.copy(clip, other := tmp_path / "other.mp4")
+    (config := tmp_path / "both.toml").write_text('[sources.other.background]\nimage = "gone.png"')
+    result = eyeline("live", other, clip, "--config", config, "--jsonl")
+    assert result.returncode == 1 and "other.mp4: cannot open" in result.stderr and "gone.png" in result.stderr
+    assert {json.loads(line)["source"] for line in result.stdout.splitlines()} == {2}
+
+
+def vast(path):
+    with path.open("wb") as file:
+        file.truncate(8 << 30)
+    return path
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+@pytest.mark.parametrize("kind", ["picture", "photograph", "settings", "coder", "calibration", "list"])
+def test_what_is_over_a_limit_is_refused_under_a_memory_cap(tmp_path, clip, kind):
+    import resource
+
+    def capped():
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30,) * 2)
+
+    out = "--out", tmp_path / "out"
+    if kind == "picture":
+        cv2.imwrite(str(tmp_path / "vast.png"), np.zeros((20_000, 20_000), np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])
+    if kind == "list":
+        (tmp_path / "vast").mkdir()
+        vast(tmp_path / "vast/rgb.txt"), vast(tmp_path / "vast/depth.txt")
+    arguments = {
+        "picture": lambda: ("segment", tmp_path / "vast.png", *out),
+        "photograph": lambda: ("segment", vast(tmp_path / "vast.jpg"), *out),
+        "settings": lambda: ("analyze", clip, *out, "--config", vast(tmp_path / "vast.toml")),
+        "coder": lambda: ("agree", scripted(tmp_path / "s", "a:bbbbb", "b:aaaaa"), vast(tmp_path / "vast.csv")),
+        "calibration": lambda: ("analyze", clip, *out, "--calibration", vast(tmp_path / "vast.yml")),
+        "list": lambda: ("analyze", tmp_path / "vast", *out),
+    }[kind]()
+    result = eyeline(*arguments, preexec_fn=capped)
+    assert result.returncode == 1 and re.search(r"^Error: .*vast.*limit.*\n\Z", result.stderr, re.M)
 
 
 @pytest.fixture(scope="module")

@@ -2,14 +2,13 @@
 
 import signal
 import subprocess
-import sys
 import time
 from itertools import cycle, islice
 
 import av
 import numpy as np
 import pytest
-from support import DEMO, PATIENCE_S, eyeline, until, write_video
+from support import DEMO, PATIENCE_S, POSIX, eyeline, until, write_video
 from support.streams import motion_jpeg
 
 from eyeline.app import recording
@@ -26,7 +25,6 @@ from eyeline.pipeline import Scene
 from eyeline.session import Session, SessionWriter, export
 from eyeline.session.footage import Footage
 
-POSIX = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 NOISE = np.random.default_rng(0).integers(0, 255, (5, 240, 320, 3), np.uint8)
 
 

@@ -9,7 +9,7 @@ from urllib.request import urlopen
 
 import cv2
 import pytest
-from support import PATIENCE_S, until
+from support import PATIENCE_S, POSIX, until
 from support.streams import motion_jpeg
 
 from eyeline.app import lines
@@ -60,7 +60,7 @@ def test_a_slow_reader_loses_scenes_and_no_episode(scenes, monkeypatch):
     assert [message["frame"] for message in found[2:]] == [8, 9, 10]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@POSIX
 def test_a_reader_who_stalls_holds_up_neither_tracking_nor_the_end(camera, start):
     process = start("live", camera, "--jsonl")
     with urlopen(process.url + "stream", timeout=PATIENCE_S) as stream:

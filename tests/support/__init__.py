@@ -15,6 +15,7 @@ DEMO = ROOT / "app/demo.mp4"
 COMMAND = [sys.executable, "-P", "-m", "eyeline.app"]
 NO_SCREEN = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
 PATIENCE_S = 120
+POSIX = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
 
 def require(present, what):

@@ -10,7 +10,7 @@ import cv2
 
 @contextmanager
 def motion_jpeg(images, step_s):
-    """Gives its host and port. Each visit to /cam gets all of `images()`, and then it hangs up."""
+    """Gives its host and port. Each visit to /cam gets all of `images()`, bytes as they are, and then it hangs up."""
 
     class Camera(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -22,7 +22,7 @@ def motion_jpeg(images, step_s):
             self.end_headers()
             with suppress(ConnectionError):
                 for image in images():
-                    jpeg = cv2.imencode(".jpg", image)[1].tobytes()
+                    jpeg = image if isinstance(image, bytes) else cv2.imencode(".jpg", image)[1].tobytes()
                     self.wfile.write(
                         b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(jpeg), jpeg)
                     )
