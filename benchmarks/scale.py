@@ -90,10 +90,11 @@ def report(data: Path) -> None:
     subprocess.run([*COMMAND, "--help"], stdout=subprocess.DEVNULL, check=True)
     print(f"--help: {time.perf_counter() - start:.2f} s")
     with tempfile.TemporaryDirectory() as cache:
+        caches = {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}  # An installed package has bytecode.
         for title in ("the very first run", "a later run"):
             start, quiet = time.perf_counter(), {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
             command = [*COMMAND, "live", clip(data, 4), "--jsonl", "--no-browser"]
-            with subprocess.Popen(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}, **quiet) as process:  # type: ignore
+            with subprocess.Popen(command, env=os.environ | caches, **quiet) as process:  # type: ignore
                 process.stdout.readline()
                 print(f"start to the first result, {title}: {time.perf_counter() - start:.1f} s")
 

@@ -4,6 +4,10 @@ It is kept as OpenCV's number of threads, which the networks, the stages and the
 threads of their own.
 """
 
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any
+
 import cv2
 
 from .settings import Settings
@@ -21,3 +25,15 @@ def share_cores(threads: int) -> None:
 
 def threads() -> int:
     return cv2.getNumThreads()
+
+
+class _AtOnce(Executor):
+    def submit[T](self, work: Callable[..., T], /, *arguments: Any, **options: Any) -> Future[T]:
+        done = Future[T]()
+        done.set_result(work(*arguments, **options))
+        return done
+
+
+def helper(name: str) -> Executor:
+    """One more thread. On a budget of one the caller does the work, since handing it over would only cost time."""
+    return ThreadPoolExecutor(1, name) if threads() > 1 else _AtOnce()

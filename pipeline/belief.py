@@ -7,6 +7,7 @@ import numpy as np
 
 from .boxes import extent, window
 from .detect import Detection, Sighting
+from .flow import Pyramid, flow, pyramid
 from .jit import kernel
 
 SURE = 9.0
@@ -23,23 +24,19 @@ class Belief:
         self.suspect = np.zeros(shape, np.uint8)
         """255 where the net saw something of a person, tracked or not."""
         self._flow = np.zeros((shape[0] // 2, shape[1] // 2, 2), np.float32)
-        self._grey: np.ndarray | None = None
-        self._solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._solver.setGradientDescentIterations(6)
-        self._solver.setPatchStride(5)
+        self._pyramid: Pyramid | None = None
 
-    def follow(self, grey: np.ndarray, *, occupied: bool, roughly: bool) -> None:
-        """Move the maps to a new frame, given in grey at a quarter of the size; `roughly` if they are renewed."""
-        if occupied and self._grey is not None:
-            self._solver.setFinestScale(int(roughly and min(grey.shape) >= 48))
-            self._flow = self._solver.calc(grey, self._grey, None)  # type: ignore[call-overload]
+    def follow(self, grey: np.ndarray, *, occupied: bool) -> None:
+        """Move the maps to a new frame, given in grey at a quarter of the size."""
+        before, self._pyramid = self._pyramid, pyramid(grey)
+        if occupied and before is not None:
+            self._flow = flow(self._pyramid, before)
             self.odds, self.owners = _carried(self.odds, self.owners, self._flow)
-        self._grey = grey
 
     def motion(self, box: np.ndarray) -> np.ndarray:
         """How far the middle of a box of the last frame has moved, in working pixels."""
-        flow = self._flow[window((box + extent(box)[[0, 1, 0, 1]] * (0.2, 0.2, -0.2, -0.2)) / 4, self._flow.shape)]
-        return -4 * np.array(cv2.mean(flow)[:2]) if flow.size else np.zeros(2)
+        ways = self._flow[window((box + extent(box)[[0, 1, 0, 1]] * (0.2, 0.2, -0.2, -0.2)) / 4, self._flow.shape)]
+        return -4 * np.array(cv2.mean(ways)[:2]) if ways.size else np.zeros(2)
 
     def renew(self, sighting: Sighting | None, seen: dict[int, Detection], missed: list[int]) -> None:
         """Replace the maps by what was seen, by track key. The `missed` tracks keep their pixels for now."""
@@ -101,16 +98,17 @@ def _claim(
 
 
 @kernel
-def _carried(odds: np.ndarray, owners: np.ndarray, flow: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`flow`, at half their size, points from each new place to the old one."""
+def _carried(odds: np.ndarray, owners: np.ndarray, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`ways`, at half their size, point from each new place to the old one."""
     height, width = odds.shape
-    new_odds, new_owners = np.empty_like(odds), np.empty_like(owners)
-    for y in range(height):
-        for x in range(width):
-            dx, dy = 2 * flow[y >> 1, x >> 1, 0], 2 * flow[y >> 1, x >> 1, 1]
+    new_odds, new_owners = odds.copy(), owners.copy()
+    for row in range(ways.shape[0]):
+        for column in range(ways.shape[1]):
+            dx, dy = 2 * ways[row, column, 0], 2 * ways[row, column, 1]
             if dx * dx + dy * dy < 0.01:  # Interpolating noise would only blur.
-                new_odds[y, x], new_owners[y, x] = odds[y, x], owners[y, x]
-            else:
+                continue
+            for corner in range(4):
+                x, y = 2 * column + corner % 2, 2 * row + corner // 2
                 owner = owners[min(max(int(y + dy + 0.5), 0), height - 1), min(max(int(x + dx + 0.5), 0), width - 1)]
                 new_odds[y, x], new_owners[y, x] = _between(odds, x + dx, y + dy) if owner else -SURE, owner
     return new_odds, new_owners

@@ -17,6 +17,8 @@ from .rest import Rest
 from .scene import Box, Ellipse, Person
 from .track import Track
 
+RUN = 64
+
 
 class Describer:
     def __init__(self) -> None:
@@ -92,12 +94,19 @@ def labels_of(tracks: list[Track], owners: np.ndarray) -> np.ndarray:
 
 @kernel
 def _places(owners: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Most runs of pixels are nobody's, and vector instructions tell that at once."""
     places, key, place = np.zeros(owners.shape, np.uint16), 0, 0
-    for y in range(owners.shape[0]):
-        for x in range(owners.shape[1]):
-            if owners[y, x] != key:
-                key, place = owners[y, x], 0
+    before, after = owners.ravel(), places.ravel()
+    for start in range(0, len(before), RUN):
+        run, owned = range(np.uint64(start), np.uint64(min(start + RUN, len(before)))), np.int32(0)
+        for p in run:
+            owned |= before[p]
+        if not owned:
+            continue
+        for p in run:
+            if before[p] != key:
+                key, place = before[p], 0
                 for index in range(len(keys) if key else 0):
                     place = index + 1 if keys[index] == key else place
-            places[y, x] = place
+            after[p] = place
     return places

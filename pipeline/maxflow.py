@@ -2,14 +2,14 @@
 
 The method is Boykov and Kolmogorov's (2004): two search trees grow from the terminals, and are repaired after each
 augmentation. Three things suit it to images. Neighbours are implicit, in a row-major grid with a dead border. Flow
-first passes directly between neighbours, which cancels specks without any tree. And since every pixel with terminal
+first passes along short straight paths, which cancels specks without any tree. And since every pixel with terminal
 capacity left is already a root, the search starts only where pixels of different sign meet.
 """
 
 from typing import Any
 
 import numpy as np
-from numba import int32, int64, uint32
+from numba import int64, uint32, uint64
 
 from ..config import EyelineError
 from .jit import kernel
@@ -17,6 +17,7 @@ from .jit import kernel
 # A node's parent is a direction (right, left, down, up, so that d ^ 1 is the opposite), or one of these.
 ROOT, ORPHAN = 4, 5
 SOURCE, FREE, SINK = 1, 0, -1
+RUN, REACH = 64, 8  # How many pixels are tested at once for a change of sign, and the longest straight path.
 
 
 def min_cut(unary: np.ndarray, right: np.ndarray, down: np.ndarray) -> np.ndarray:
@@ -68,7 +69,7 @@ def solve(unary: np.ndarray, right: np.ndarray, down: np.ndarray) -> np.ndarray:
     tree, parent, queued, _ = block[7 * size :].view(np.int8).reshape(4, size)
     _load(unary, right, down, excess, capacity)
     _cancel(excess, capacity, stride)
-    count = _plant(excess, capacity, stride, tree, parent, queued, active)
+    count = _plant(excess, stride, tree, parent, queued, active)
     stamp[:] = 0
     depth[:] = 1
     _search(excess, capacity, stride, tree, parent, queued, stamp, depth, active, count, orphans)
@@ -112,48 +113,62 @@ def _load(unary: np.ndarray, right: np.ndarray, down: np.ndarray, excess: np.nda
 
 @kernel
 def _cancel(excess: np.ndarray, capacity: np.ndarray, stride: int) -> None:
-    """Cancel what neighbours of opposite sign can cancel directly."""
-    for p in range(stride, len(excess) - stride):
-        here = uint32(p)
-        for d, there in ((0, uint32(p + 1)), (2, uint32(p + stride))):
-            if excess[here] * excess[there] < 0:
-                if excess[here] > 0:
-                    flow = min(excess[here], -excess[there], int32(capacity[d, here]))
-                else:
-                    flow = -min(excess[there], -excess[here], int32(capacity[d + 1, there]))
-                excess[here] -= flow
-                excess[there] += flow
-                capacity[d, here] -= flow
-                capacity[d + 1, there] += flow
+    """Where the sign changes along a row or a column, cancel what straight paths of a few steps can."""
+    end = len(excess) - stride
+    for d, step in ((0, 1), (2, stride)):
+        for start in range(stride, end, RUN):
+            run, mixed = range(start, min(start + RUN, end)), False
+            for p in run:
+                mixed |= excess[uint64(p)] * excess[uint64(p + step)] < 0
+            if not mixed:
+                continue
+            for p in run:
+                if excess[uint64(p)] * excess[uint64(p + step)] >= 0:
+                    continue
+                tail, head, way, ahead = (p, p + step, d, step) if excess[p] > 0 else (p + step, p, d + 1, -step)
+                room = int64(capacity[way, tail])
+                for _ in range(REACH):
+                    flow = min(excess[uint64(tail)], -excess[uint64(head)], room)
+                    excess[uint64(tail)] -= flow
+                    excess[uint64(head)] += flow
+                    q, room = tail, room - flow
+                    while q != head:
+                        capacity[uint64(way), uint64(q)] -= flow
+                        q += ahead
+                        capacity[uint64(way ^ 1), uint64(q)] += flow
+                    if not room:
+                        break
+                    if excess[uint64(tail)] == 0:
+                        tail -= ahead
+                        room = min(room, capacity[uint64(way), uint64(tail)])
+                    else:
+                        room = min(room, capacity[uint64(way), uint64(head)])
+                        head += ahead
+                    if not room or excess[uint64(tail)] < 0 or excess[uint64(head)] > 0:
+                        break
 
 
 @kernel
 def _plant(
-    excess: np.ndarray,
-    capacity: np.ndarray,
-    stride: int,
-    tree: np.ndarray,
-    parent: np.ndarray,
-    queued: np.ndarray,
-    active: np.ndarray,
+    excess: np.ndarray, stride: int, tree: np.ndarray, parent: np.ndarray, queued: np.ndarray, active: np.ndarray
 ) -> int:
-    """Make roots of the pixels with terminal capacity, and queue those that can grow. Returns how many."""
-    size = len(excess)
+    """Make roots of the pixels with terminal capacity, and queue those that may grow. Returns how many."""
+    size, count = len(excess), 0
     for p in range(size):
         tree[p] = np.int8(excess[p] > 0) - np.int8(excess[p] < 0)
     parent[:] = ROOT
     queued[:] = 0
-    here, flags, inner = tree[stride:], queued[stride:], size - 2 * stride
-    for d, step in enumerate((1, -1, stride, -stride)):
-        there, outward, inward = tree[stride + step :], capacity[d, stride:], capacity[d ^ 1, stride + step :]
-        for p in range(inner):
-            from_source = (here[p] == SOURCE) & (there[p] != SOURCE) & (outward[p] > 0)
-            flags[p] |= np.int8(from_source | ((here[p] == SINK) & (there[p] == FREE) & (inward[p] > 0)))
-    count = 0
-    for p in range(size):
-        if queued[p]:
-            active[count] = p
-            count += 1
+    here, east, west, south = tree[stride:], tree[stride + 1 :], tree[stride - 1 :], tree[2 * stride :]
+    flags = queued[stride:]
+    for p in range(size - 2 * stride):
+        from_source = (here[p] == SOURCE) & (min(east[p], west[p], south[p], tree[p]) != SOURCE)
+        flags[p] = from_source | ((here[p] == SINK) & ((east[p] & west[p] & south[p] & tree[p]) == FREE))
+    eights = queued[: size // 8 * 8].view(np.int64)
+    for word in range(len(eights) + 1):
+        if word == len(eights) or eights[word]:
+            for p in range(8 * word, min(8 * word + 8, size)):
+                active[uint32(count)] = p
+                count += queued[uint32(p)]
     return count
 
 

@@ -4,12 +4,13 @@ Where to look is settled after the run before, so the result is the same either 
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 
 import numpy as np
 
 from ..capture import Frame
 from ..config.settings import DetectionSettings
+from ..config.threads import helper
 from .boxes import twice
 from .detect import Sighting, detect
 from .focus import Focus
@@ -24,7 +25,7 @@ class Scout:
 
     def __init__(self, size: tuple[int, int], scale: np.ndarray, settings: DetectionSettings) -> None:
         self._focus, self._scale, self._hint = Focus(size, settings), scale, HINT_SCORE * settings.threshold
-        self._zoom, self._worker = float(scale.mean()), ThreadPoolExecutor(1, "eyeline-net")
+        self._zoom, self._worker = float(scale.mean()), helper("eyeline-net")
         self._boxes, self._speeds, self._time = np.zeros((0, 4)), np.zeros((0, 4)), 0.0
         self._early: tuple[float, Future[Sighting | None]] | None = None
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -10,13 +9,14 @@ import numpy as np
 from ..calibration.camera import same_shape
 from ..capture import Frame
 from ..config import EyelineError, Settings
+from ..config.threads import helper
 from .background import ODDS_STEP, Background
 from .belief import Belief
 from .boxes import twice, window
 from .cues.bodies import BodyCues
 from .cues.parts import Part, described, moved
 from .cut import BodyCut, Cue, planes_of
-from .depth import DepthCue
+from .depth_cue import DepthCue
 from .detect import Sighting
 from .moments import MomentClassifier
 from .orientation import Reading, read, read_twice
@@ -56,7 +56,7 @@ class Stages:
         self._moments = MomentClassifier.load(settings.head.model) if by_moments else None
         self.tracker = Tracker(working, settings.detection.threshold, settings.tracking.memory, first_id)
         self._depth = DepthCue(working, settings.background.memory if settings.background.enabled else None)
-        self._helper = ThreadPoolExecutor(1, "eyeline-stages")  # It takes stages that share nothing with the others.
+        self._helper = helper("eyeline-stages")  # It takes stages that share nothing with the others.
 
     @property
     def upset(self) -> bool:
@@ -66,11 +66,15 @@ class Stages:
     def step(self, frame: Frame, passed: float, upcoming: Iterable[Frame] = ()) -> tuple[list[Track], np.ndarray]:
         """The people who are seen, by id, and the key of each pixel's track."""
         background, belief, chosen = self._background, self.belief, self._settings.cut.cues
+        looking = self._silhouettes or self._scout.due(frame.time)
+        if not looking and not any(track.shown for track in self.tracker.tracks):  # Only a look can find someone.
+            self.tracker.advance(passed)
+            self._scout.hurry(upcoming, frame.image.shape)
+            return [], np.zeros(self._size[::-1], np.int32)
         image = resized(frame.image, self._size)
         planes = planes_of(image)
         comparing = self._helper.submit(background.evidence, planes) if background else None
-        looking = self._silhouettes or self._scout.due(frame.time)
-        self._move(planes, passed, roughly=looking)
+        self._move(planes, passed)
         evidence = comparing.result() if comparing else np.zeros(planes.shape[1:], np.int8)
         if self._silhouettes:
             self._take(find_silhouettes(image, evidence), frame.time, planes, evidence)
@@ -108,11 +112,9 @@ class Stages:
                 found[track.id] = described(moved(parts, self._scale), (track.box * twice(self._scale)).clip(0, whole))
         return found
 
-    def _move(self, planes: np.ndarray, passed: float, *, roughly: bool) -> None:
+    def _move(self, planes: np.ndarray, passed: float) -> None:
         shown = [track for track in self.tracker.tracks if track.shown]
-        self.belief.follow(
-            resized(planes[1], (self._size[0] // 4, self._size[1] // 4)), occupied=bool(shown), roughly=roughly
-        )
+        self.belief.follow(resized(planes[1], (self._size[0] // 4, self._size[1] // 4)), occupied=bool(shown))
         self.tracker.advance(passed)
         for track in shown:
             if track.head.box is not None:

@@ -10,7 +10,8 @@ from eyeline.capture import Frame
 from eyeline.config import EyelineError
 from eyeline.pipeline import Pipeline
 from eyeline.pipeline.belief import Belief
-from eyeline.pipeline.depth import DepthCue, _quantile
+from eyeline.pipeline.depth import quantile
+from eyeline.pipeline.depth_cue import DepthCue
 
 CAMERA, PLACE = Camera.from_fov(640, 480, 60), (0.5, -0.6, 3.0)
 
@@ -26,7 +27,7 @@ def seen(image, depth, scale=None):
 
 @given(st.lists(st.integers(0, 9), min_size=5, max_size=40), st.floats(0, 0.99))
 def test_selection_agrees_with_sorting(values, share):
-    assert _quantile(np.array(values, float), len(values), share) == sorted(values)[int(share * len(values))]
+    assert quantile(np.array(values, float), len(values), share) == sorted(values)[int(share * len(values))]
 
 
 def test_the_centre_lies_behind_the_surface(view):

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from numba import float32
+from numba import float32, uint32
 
 from ..jit import kernel
 
@@ -90,11 +90,17 @@ def add_colours(
     """Add a table's log-odds to those of a window's pixels that `key` would own, unless they are beyond `decided`."""
     per_x, per_y = COLUMNS / max(box[2] - box[0], 1.0), ROWS / max(box[3] - box[1], 1.0)
     margin = 4 + 0.15 * max(box[2] - box[0], box[3] - box[1])
+    first, last = max(int(box[0] - margin), left), min(int(box[2] + margin), left + odds.shape[1])
+    open_places = np.empty(max(last - first, 0) + 1, np.uint32)
     for y in range(max(int(box[1] - margin), top), min(int(box[3] + margin), top + odds.shape[0])):
         row = min(max(int((y + 0.5 - box[1]) * per_y), 0), ROWS - 1)
-        for x in range(max(int(box[0] - margin), left), min(int(box[2] + margin), left + odds.shape[1])):
-            if abs(odds[y - top, x - left]) < float32(decided) and owners[y >> 1, x >> 1] == key:
-                cell = row * COLUMNS + min(max(int((x + 0.5 - box[0]) * per_x), 0), COLUMNS - 1)
-                odds[y - top, x - left] += (
-                    weight * table[cell * BINS + _bin(planes[0, y, x], planes[1, y, x], planes[2, y, x])]
-                )
+        v, count = uint32(y), 0
+        for x in range(first, last):  # Few pixels are undecided, and this finds them without a branch.
+            open_places[uint32(count)] = x
+            count += abs(odds[uint32(y - top), uint32(x - left)]) < float32(decided)
+        for index in range(count):
+            u = open_places[index]
+            if owners[uint32(v >> 1), uint32(u >> 1)] == key:
+                cell = row * COLUMNS + min(max(int((u + 0.5 - box[0]) * per_x), 0), COLUMNS - 1)
+                entry = cell * BINS + _bin(planes[0, v, u], planes[1, v, u], planes[2, v, u])
+                odds[uint32(y - top), uint32(u - left)] += weight * table[uint32(entry)]
