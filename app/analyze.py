@@ -66,8 +66,8 @@ def analyze(task: Task, stop: Stop, counted: Callable[[], None] | None = None) -
         if not task.folder.exists():
             return Outcome(task.folder.name, "stopped", messages)
         from ..session import Session
+        from .exporting import write
         from .recording import ANNOTATED, finish
-        from .stored import write
 
         summary = finish(task.folder)
         with Session(task.folder) as session:

@@ -66,7 +66,6 @@ def analyze_all(
         elif len(listed) > 1 and (cores(settings) > 1 or not all(task.path for task in listed)):
             found = _in_processes(listed, cores(settings), stop)
         else:
-            share_cores(cores(settings))
             found = (analyze(task, stop) for task in listed if not stop.signal)
         for outcome in found:
             note(outcome)

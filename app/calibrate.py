@@ -69,7 +69,7 @@ def board(
     """Write a board to print."""
     from ..calibration.board import OWN_BOARD, Board, parse_counts, parse_square
     from ..calibration.sheet import Sheet
-    from .calibrate_files import Destination
+    from .destination import Destination
 
     columns, rows = parse_counts(counts) if counts else (OWN_BOARD.columns, OWN_BOARD.rows)
     wanted = Board(columns, rows, None if chessboard else OWN_BOARD.dictionary)
@@ -115,8 +115,10 @@ def _run(
     from ..calibration.board import parse_counts, parse_pair, parse_square
     from ..calibration.views import Collector
     from ..config import load_settings
-    from .calibrate_files import Destination, list_takes
+    from ..config.threads import cores, share_cores
+    from .calibrate_files import list_takes
     from .calibrate_run import Calibration
+    from .destination import Destination
 
     width, height = parse_pair(size, "--size 1280x720") if size else (None, None)
     flags = {
@@ -127,6 +129,7 @@ def _run(
         "stereo.side_by_side": side_by_side or None,
     }
     settings = load_settings(config, {name: value for name, value in flags.items() if value is not None})
+    share_cores(cores(settings))
     collector = Collector(cameras, parse_counts(board) if board else None)
     square_m = 1.0 if square is None else parse_square(square)
     takes = list_takes(sources, right, cameras=cameras, side_by_side=settings.stereo.side_by_side)

@@ -19,8 +19,9 @@ from ..capture.geometry import Geometry
 from ..capture.opening import views_of
 from ..config import EyelineError, Settings
 from .calibrate_feed import Progress
-from .calibrate_files import Destination, Take
+from .calibrate_files import Take
 from .console import say, terminal
+from .destination import Destination
 from .server import Server
 
 MOST_FRAMES, MOST_NAMES = 400, 8  # Of each video, spread over its length; and in one message.

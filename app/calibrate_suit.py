@@ -9,11 +9,12 @@ import numpy as np
 from ..capture import read_image
 from ..config import EyelineError
 from ..config.suit import SEGMENTS, Suit
+from ..pipeline.pens import INK, WHITE
 from ..pipeline.sizes import resized
 from ..pipeline.suit_colours import MODEL_FILE
 from ..pipeline.suit_fit import SuitFit, fit_suit
-from ..pipeline.suit_overlay import COLOURS, INK, WHITE, draw_segments
-from .calibrate_files import Destination
+from ..pipeline.suit_overlay import COLOURS, draw_segments
+from .destination import Destination
 
 PANEL, LEGEND_WIDTH = 480, 240
 

@@ -1,9 +1,12 @@
 """The commands. Each imports its work when it runs, so that `--help` is quick."""
 
+import gc
 import logging
 import os
+import signal
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +15,7 @@ import click
 from . import stored
 from .calibrate import calibrate
 from .heads import heads
-from .options import PATH, configured, with_camera, with_page, with_session, with_views
+from .options import PATH, configured, with_camera, with_file, with_methods, with_page, with_session, with_views
 
 if TYPE_CHECKING:
     from ..config import Settings
@@ -23,10 +26,22 @@ if TYPE_CHECKING:
 ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_IO_MAX_IMAGE_PIXELS": "120000000"}
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    """What libraries make as they load stays for good. Looking for garbage in it slows the start, and stalls frames."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         for name, value in ENVIRONMENT.items():
             os.environ.setdefault(name, value)
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that drafts are cleared away.
         from ..config import EyelineError
 
         try:
@@ -55,11 +70,12 @@ for command in (calibrate, heads, stored.review, stored.export, stored.report, s
 @main.command()
 @click.option("--out", type=PATH, metavar="DIR", help="Where to put the session. By default, ./eyeline-demo.")
 @with_page
-@with_camera
+@with_file
+@with_methods
 @configured
 def demo(out: Path | None, settings: Settings) -> None:
     """Play a bundled clip through the pipeline."""
-    from .live import demo
+    from .demo import demo
 
     demo(out, settings)
 
@@ -93,10 +109,11 @@ def live(sources: tuple[str, ...], right: str | None, settings: Settings, **opti
                 click.ClickException(str(error)).show()
         if not opened:
             sys.exit(1)
-        from .live import live  # Only now, so that a missing device is named at once.
+        with _loading():
+            from .live import live  # Only now, so that a missing device is named at once.
 
-        well = live(opened, settings, click.get_current_context().params["config"], **options)
-        sys.exit(int(not well or len(opened) < len(sources)))
+        config = click.get_current_context().params["config"]
+        sys.exit(int(not live(opened, settings, config, wanted=len(sources or "0"), **options)))
 
 
 @main.command()

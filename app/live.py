@@ -1,22 +1,19 @@
-"""`eyeline live` and `eyeline demo`: sources at their own pace, with the page."""
+"""`eyeline live`: sources at their own pace, with the page."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import click
 
-from ..capture import Frame, Source, open_source
+from ..capture import Source, open_source
 from ..capture.addresses import without_secrets
 from ..config import EyelineError, Settings
-from ..config.settings import CameraSettings, SessionSettings, StereoSettings
 from ..pipeline import Pipeline, draw
-from ..session import Session, SessionWriter
 from .console import say, terminal
 from .desk import Desk, SettingsFile
 from .feed import Feed
@@ -24,12 +21,10 @@ from .lines import Lines
 from .lsl import Outlets
 from .messages import Listener, Messages
 from .outputs import Output, deliver, scenes_of
-from .recording import ANNOTATED, Recorder, Recording, finish, unused
+from .recording import Recorder
 from .server import Server
-from .stored import write
-from .summary import phrase
 
-DEMO_CLIP, DEMO_FOV_DEG = Path(__file__).parent / "demo.mp4", 62.0
+DEMO_CLIP = Path(__file__).parent / "demo.mp4"
 SESSIONS = Path("eyeline-sessions")
 BROWSER_WAIT_S, POLL_S = 8.0, 0.1
 
@@ -39,17 +34,18 @@ def live(
     settings: Settings,
     config: Path | None,
     *,
+    wanted: int,
     record: Path | None,
     jsonl: bool,
     lsl: bool,
 ) -> bool:
-    """Returns whether nothing failed. A source that fails leaves the others running."""
+    """Returns whether all `wanted` sources ran, and none failed. One that fails leaves the others running."""
     with ExitStack() as stack:
         stop, file, lines = stack.enter_context(terminal()), SettingsFile(config), Lines()
         stop.watch(*sources.values())
         for name in settings.sources.keys() - {title for source in sources.values() for title in source.titles}:
             say(f"Note: the settings for the source {without_secrets(name)!r} fit none of these.")
-        pipelines, wanted = _pipelines(sources, settings), len(sources)
+        pipelines = _pipelines(sources, settings)
         if not (sources := {number: sources[number] for number in pipelines}):
             return False
         listeners: list[Listener] = [lines, *([Outlets(sources)] if lsl else [])]
@@ -68,13 +64,13 @@ def live(
                 recorder.start()
         if jsonl:
             stack.enter_context(lines.printed(stop.now, lambda: stop.signal))
-        _show(stack.enter_context(Server(feeds, settings, desks=desks, lines=lines)), [*sources.values()])
+        show(stack.enter_context(Server(feeds, settings, desks=desks, lines=lines)), [*sources.values()])
         with ThreadPoolExecutor(len(sources), "analysis") as pool:
             running = [pool.submit(run) for run in runs]
             while wait(running, POLL_S).not_done:  # Windows runs no handler in a long wait.
                 pass
-    for folder in (recorder.last for recorder in recorders if recorder.last):
-        click.echo(finish(folder), err=jsonl)
+    for summary in filter(None, (recorder.summary() for recorder in recorders)):
+        click.echo(summary, err=jsonl)
     return sum(run.result() for run in running) == wanted and not any(recorder.failed for recorder in recorders)
 
 
@@ -102,44 +98,14 @@ def _follow(source: Source, pipeline: Pipeline, feed: Feed, outputs: Sequence[Ou
     return not feed.fault and not (source.trouble and source.latest is None)
 
 
-def demo(out: Path | None, settings: Settings) -> None:
-    fixed = {"camera": CameraSettings(fov=DEMO_FOV_DEG), "stereo": StereoSettings(), "session": SessionSettings()}
-    settings, folder = settings.model_copy(update=fixed), unused(out / "demo" if out else Path("eyeline-demo"))
-    with terminal() as stop, open_source(DEMO_CLIP, settings) as source:
-        stop.watch(source)
-        feed = Feed(source)
-        feed.name = "Demo (rendered people)"
-        with Server([feed], settings) as server:
-            _show(server, [source])
-            writer = SessionWriter(folder, source, settings)
-            deliver(Pipeline(settings).run(_unhurried(source)), [feed, Recording(writer)], source)
-    if writer.frames:
-        with Session(folder) as session:
-            write([session], "video", folder / ANNOTATED)
-            for e in session.episodes():
-                click.echo(
-                    f"{e.start:5.1f} to {e.end:4.1f} s  {e.kind:<7}{phrase(session, e.kind, e.person, e.target)}"
-                )
-        click.echo(f"\n{finish(folder)}\n\nAnnotated video: {folder / ANNOTATED}")
-        click.echo(f"Next, try `eyeline review {folder}`, or `eyeline live`.")
-
-
-def _show(server: Server, sources: Sequence[Source]) -> None:
+def show(server: Server, sources: Sequence[Source]) -> None:
     """Announce the page. A file does not start before the kernels are compiled and the browser is there."""
     only_files = not any(source.live for source in sources)
     if only_files:
         with open_source(DEMO_CLIP) as clip:
-            for scene in Pipeline().run(islice(clip, 3)):
+            for scene in Pipeline().run(islice(clip, 2)):
                 draw(scene)
     if server.announce():
         until = time.monotonic() + BROWSER_WAIT_S
         while only_files and time.monotonic() < until and not sources[0].stopped and not server.visited.wait(POLL_S):
             pass
-
-
-def _unhurried(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """Every frame, none before its time."""
-    started = time.monotonic()
-    for frame in frames:
-        time.sleep(max(started + frame.time - time.monotonic(), 0))
-        yield replace(frame, captured=time.time())

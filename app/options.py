@@ -57,6 +57,13 @@ with_participants = click.option("--participants", type=int, metavar="N", help="
 with_session = together(
     with_participants, click.option("--numbers-only", is_flag=True, help="Store no video and no masks.")
 )
+with_methods = together(
+    click.option("--suit", type=PATH, metavar="DIR", help="Label a colour suit, as `calibrate suit` learned it."),
+    click.option("--solver", metavar="NAME", help="The max-flow solver: eyeline or pymaxflow."),
+    click.option("--cues", metavar="NAME,...", help="The evidence for the cut, as in network,colour,pose,contour."),
+    click.option("--head-model", type=PATH, metavar="FILE", help="Read heads with a model from `heads train`."),
+    click.option("--preset", metavar="NAME", help="classic: Park and Aggarwal's system, with no network."),
+)
 with_camera = together(
     with_file,
     click.option("--fov", type=float, metavar="DEGREES", help="The camera's horizontal field of view."),
@@ -65,11 +72,7 @@ with_camera = together(
     ),
     with_mounting,
     click.option("--background", type=PATH, metavar="IMAGE", help="A picture of the empty room."),
-    click.option("--suit", type=PATH, metavar="DIR", help="Label a colour suit, as `calibrate suit` learned it."),
-    click.option("--solver", metavar="NAME", help="The max-flow solver: eyeline or pymaxflow."),
-    click.option("--cues", metavar="NAME,...", help="The evidence for the cut, as in network,colour,pose,contour."),
-    click.option("--head-model", type=PATH, metavar="FILE", help="Read heads with a model from `heads train`."),
-    click.option("--preset", metavar="NAME", help="classic: Park and Aggarwal's system, with no network."),
+    with_methods,
 )
 
 
@@ -79,9 +82,12 @@ def configured(command: Command) -> Command:
     @functools.wraps(command)
     def run(**options: Any) -> None:
         from ..config import load_settings
+        from ..config.threads import cores, share_cores
 
         file, preset = options.pop("config", None), options.pop("preset", None)
-        command(settings=load_settings(file, overrides_in(options), preset), **options)
+        settings = load_settings(file, overrides_in(options), preset)
+        share_cores(cores(settings))
+        command(settings=settings, **options)
 
     return run
 

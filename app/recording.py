@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
@@ -63,12 +64,13 @@ class Recording(Output):
 class Recorder(Output):
     """Sessions inside `home` that any thread may start and stop. A failure stops the recording alone.
 
-    A long recording goes on in new sessions. `last` is the newest whole one; those before it are summed up as they end.
+    A long recording goes on in new sessions. Each is finished as it ends, on another thread; the newest one's summary
+    is kept for `summary`, and those before are said.
     """
 
     def __init__(self, source: Source, settings: Settings, home: Path) -> None:
         self.failed = False
-        self.last: Path | None = None
+        self._finishing, self._last = ThreadPoolExecutor(1, "summary"), ""
         self._source, self._settings, self._home = source, settings, home
         self._writer: SessionWriter | None = None
         self._ending: SessionWriter | None = None
@@ -126,6 +128,20 @@ class Recorder(Output):
             self._closed = True
             self.stop(failed=failed)
 
+    def summary(self) -> str:
+        """Of the last whole session, if there is one. Call it when all is over."""
+        self._finishing.shutdown()
+        return self._last
+
+    def _sum_up(self, folder: Path) -> None:
+        try:
+            earlier, self._last = self._last, finish(folder)
+        except Exception as error:
+            say(f"Warning: {folder} is saved, but could not be summed up: {error}")
+        else:
+            if earlier:
+                say(earlier)
+
     def _new(self) -> SessionWriter:
         folder = unused(self._home / f"{self._source.stem}-{datetime.now():%Y-%m-%d-%H%M%S}")
         writer, self._checked = SessionWriter(folder, self._source, self._settings, video=True), 0.0
@@ -137,7 +153,6 @@ class Recorder(Output):
         if writer.seconds >= 3600 * limits.hours or (limits.cap and size_of(writer.folder) > cap / PARTS_OF_A_CAP):
             self._ending, self._writer = writer, self._new()
         for folder in pruned(self._home, self._source, cap, writer.folder) if limits.cap else ():
-            self.last = None if folder == self.last else self.last
             say(f"Deleted {folder}, to stay under session.cap")
 
     def _close(self, writer: SessionWriter, failure: EyelineError | None = None, *, failed: bool = False) -> None:
@@ -152,9 +167,7 @@ class Recorder(Output):
             self.failed, self._news = True, f"The recording has stopped: {failure}{kept}"
             say(f"Error: {self._news}")
         elif writer.frames:
-            if self.last:
-                threading.Thread(target=_sum_up, args=[self.last], name="summary").start()
-            self.last = writer.folder
+            self._finishing.submit(self._sum_up, writer.folder)
         if writer.skipped:
             say(f"Warning: {shown} lacks {counted(writer.skipped, 'picture', 'pictures')}: encoding was too slow")
 
@@ -165,10 +178,3 @@ class Recorder(Output):
                 yield self._writer
             except EyelineError as error:
                 self.stop(error)
-
-
-def _sum_up(folder: Path) -> None:
-    try:
-        say(finish(folder))
-    except EyelineError as error:
-        say(f"Warning: {error}")

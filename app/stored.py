@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .exporting import write
 from .options import PATH, configured, overrides_in, with_file, with_mounting, with_page, with_participants
 
 if TYPE_CHECKING:
     from ..config import Settings
     from ..session import Session
-    from .console import Stop
 
 FORMAT_NAMES = (
-    "csv (the default), events, totals, notes, elan, boris, video, mot, masks, coco, dataset, segments, settings"
+    "csv (the default), events, totals, notes, elan, boris, video, mot, masks, coco, dataset, segments, settings, "
+    "report"
 )
 with_source = click.option(
     "--source", type=PATH, metavar="PATH", help="Where the analysed video is now, if it has moved."
@@ -39,30 +40,6 @@ def opened(folders: Sequence[Path], source: Path | None = None) -> Iterator[list
             if source:
                 relocate(session, source)
         yield sessions
-
-
-def write(
-    sessions: Sequence[Session],
-    kind: str,
-    out: Path,
-    *,
-    blur: bool = False,
-    stop: Stop | None = None,
-    quiet: bool = False,
-) -> None:
-    """An export, with a progress bar if it takes a while. `stop` may end it with `Stopped`."""
-    from ..session import export
-    from .console import progress
-
-    def reached(time: float) -> None:
-        if stop:
-            stop.check()
-        bar.update(min(time, longest) - bar.n)
-
-    longest, name = max(session.duration for session in sessions), click.format_filename(out.name)
-    form = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with progress(desc=name, total=longest + 0.001, delay=2, leave=False, bar_format=form, disable=quiet) as bar:
-        export(sessions if len(sessions) > 1 else sessions[0], kind, out, blur=blur, reached=reached)
 
 
 @click.command()
@@ -118,7 +95,7 @@ def rescore(sessions: tuple[Path, ...], config: Path | None, **flags: Any) -> No
     count = overrides.pop("session.participants", None)
     with opened(sessions) as found:
         for session in found:
-            names = session.manifest.source, Path(session.manifest.source).stem, session.name
+            names = *session.manifest.titles, session.name
             given = common | next((own[name] for name in names if name in own), {})
             changed(session.settings, given | overrides)  # A wrong setting is named, even one that is not used.
             if values := {name: value for name, value in given.items() if name in SCORING} | overrides:

@@ -12,7 +12,8 @@ from itertools import cycle
 from pathlib import Path
 from urllib.request import urlopen
 
-from eyeline.app.live import DEMO_CLIP, DEMO_FOV_DEG
+from eyeline.app.demo import DEMO_FOV_DEG
+from eyeline.app.live import DEMO_CLIP
 from eyeline.capture import open_source
 from eyeline.config import Settings
 from eyeline.pipeline import Pipeline

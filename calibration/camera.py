@@ -13,6 +13,7 @@ UNDISTORTING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
 SHAPE_TOLERANCE = 0.02
 type Size = tuple[int, int]
 type Vector = tuple[float, float, float]
+SWAPPED = "the cameras are swapped: the view given as left is the right camera's; exchange the two"
 
 
 def same_shape(first: Size, second: Size) -> bool:

@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 
 from ..config import EyelineError
+from ..config.settings import POSSIBLE_BASELINE_M
 from .camera import Camera, Rig, Size, same_shape
 from .formats import UNSTATED, VERSION, VERSION_KEY, interpret
 from .table import FileFault, read_table
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
-POSSIBLE_BASELINE_M = 0.005, 5.0
 USUAL_BASELINES = {"m": (0.01, 1.5), "mm": (25, 1500)}  # Between them lie centimetres, and squares of a board.
 LARGEST_DECENTRING = 0.08  # Of the image's side, for a file that leaves its size unstated.
 

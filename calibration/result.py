@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from ..config import EyelineError
+from ..config.settings import POSSIBLE_BASELINE_M
 from .adjust import rms
-from .camera import Camera, Rig
-from .files import POSSIBLE_BASELINE_M
+from .camera import SWAPPED, Camera, Rig
 from .fitting import fit_views, invertible, pixel
 from .views import SIDES, View, covered, normal
 
@@ -108,7 +108,7 @@ class Result:
 
     def _rig_problems(self, rig: Rig) -> Iterator[str]:
         if self.swapped:
-            yield "the cameras are swapped: the view given as left is the right camera's; exchange the two"
+            yield SWAPPED
         elif not POSSIBLE_BASELINE_M[0] <= rig.baseline_m <= POSSIBLE_BASELINE_M[1]:
             yield f"the baseline would be {rig.baseline_m:.3f} m; check --square, and that there are two cameras"
         elif -rig.translation[0] < rig.baseline_m / 2:

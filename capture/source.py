@@ -184,7 +184,8 @@ class Source:
                 for picture in reader.pictures():
                     if self._stopping:
                         return
-                    now, (camera, rig) = time.monotonic(), self._geometry(picture)
+                    now, self._awaited = time.monotonic(), False  # From here on, a fault is no absence.
+                    camera, rig = self._geometry(picture)
                     passed, arrived, self._heard, number = now - arrived, now, now, number + 1
                     if self._trouble:  # A stream may have handed over its last pictures only as it timed out.
                         passed = max(passed, now - started - at)

@@ -24,6 +24,7 @@ class _Wrapper(Reader):
 
     def __init__(self, left: Reader) -> None:
         self._left, self.name, self.stem, self.path = left, left.name, left.stem, left.path
+        self.patience_s = left.patience_s
 
     @property
     def titles(self) -> tuple[str, ...]:
@@ -56,6 +57,7 @@ class Paired(_Wrapper):
     def __init__(self, left: Reader, right: Reader) -> None:
         super().__init__(left)
         self._right, self._ahead = right, list[_ReadAhead]()
+        self.patience_s = min(left.patience_s, right.patience_s)
 
     def open(self) -> None:
         super().open()

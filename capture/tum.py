@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..calibration import Camera
 from ..config import EyelineError
+from ..config.section import fault_in
 from ..config.text import read_text
 from .images import SUFFIXES
 
@@ -49,9 +50,7 @@ def read_intrinsics(file: Path) -> Intrinsics:
     try:
         found = Intrinsics.model_validate_json(read_text(file, LARGEST_FILE_MB))
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = f"{fault['loc'][0]} cannot be {fault['input']!r:.40}: " if fault["loc"] else ""
-        raise EyelineError(f"cannot read {file}: {place}{fault['msg'].replace('Input', 'it', 1)}") from None
+        raise EyelineError(f"cannot read {file}: {fault_in(error)}") from None
     missing = [name for name in ("fx", "fy", "cx", "cy") if getattr(found, name) is None]
     if missing and (len(missing) < 4 or found.depth_unit_m is None):
         raise EyelineError(f"{file} lacks {', '.join(missing)}")

@@ -2,7 +2,6 @@
 
 import difflib
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from .errors import EyelineError
 from .presets import preset_values
 from .section import Section, fault_in
 from .settings import Settings
-from .text import read_text
+from .text import read_toml
 
 LARGEST_FILE_MB = 1
 LISTS, SOURCES = ("targets", "ignore"), "sources"
@@ -76,10 +75,7 @@ def read_values(file: str | os.PathLike[str] | None) -> tuple[dict[str, Any], di
     if file is None:
         return {}, {}
     path = Path(file)
-    try:
-        tables = tomllib.loads(read_text(path, LARGEST_FILE_MB))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise EyelineError(f"{path} is not valid TOML: {error}") from None
+    tables = read_toml(path, LARGEST_FILE_MB)
     sources = tables.pop(spelled(tables, SOURCES), {})
     if not isinstance(sources, dict) or not all(isinstance(own, dict) for own in sources.values()):
         raise EyelineError(f'in {path}, write a source\'s own settings under a title such as [sources."0".camera]')

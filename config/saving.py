@@ -15,7 +15,7 @@ def save_values(path: Path, values: Mapping[str, Any], source: str | None = None
     """Set these dotted names, for one source or for all."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.part")
-    text = _rewritten(read_text(path, LARGEST_FILE_MB) if path.exists() else "", values, source, path)
+    text = rewritten(read_text(path, LARGEST_FILE_MB) if path.exists() else "", values, source, path)
     try:
         draft.touch()
         if path.exists():
@@ -26,7 +26,7 @@ def save_values(path: Path, values: Mapping[str, Any], source: str | None = None
         raise EyelineError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _rewritten(text: str, values: Mapping[str, Any], source: str | None, path: Path) -> str:
+def rewritten(text: str, values: Mapping[str, Any], source: str | None, path: Path) -> str:
     """The library misplaces some dotted keys, so its result is checked against the same change to plain data."""
     import tomlkit
 
@@ -46,8 +46,10 @@ def _set(document: Any, values: Mapping[str, Any], source: str | None, new_table
     for name, value in values.items():
         *titles, key = name.split(".")
         table = document
-        for title in ([SOURCES, source] if source else []) + titles:
-            table = table.setdefault(spelled(table, title), new_table(title in (SOURCES, source)))
+        if source:  # Its name is the only key whose letter case matters.
+            table = table.setdefault(spelled(table, SOURCES), new_table(True)).setdefault(source, new_table(True))
+        for title in titles:
+            table = table.setdefault(spelled(table, title), new_table(False))
         key = spelled(table, key)
         if value is None or (value == [] and not source):
             table.pop(key, None)

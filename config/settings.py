@@ -14,6 +14,7 @@ LAYERS: tuple[Layer, ...] = get_args(Layer)
 Cue = Literal["network", "background", "depth", "previous", "colour", "pose", "contour", "trim"]
 DEFAULT_CUES: tuple[Cue, ...] = ("network", "background", "depth", "previous", "colour")
 Listed = BeforeValidator(lambda names: names.replace(",", " ").split() if isinstance(names, str) else names)
+POSSIBLE_BASELINE_M = 0.005, 5.0
 
 
 class CameraSettings(Section):
@@ -31,7 +32,7 @@ class CameraSettings(Section):
 
 class StereoSettings(Section):
     side_by_side: bool = False
-    baseline: float | None = Field(default=None, ge=0.005, le=5)
+    baseline: float | None = Field(default=None, ge=POSSIBLE_BASELINE_M[0], le=POSSIBLE_BASELINE_M[1])
 
 
 class DepthSettings(Section):

@@ -1,6 +1,5 @@
 """The description of a motion-capture suit: eight segments, each of its own colour."""
 
-import tomllib
 from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Self
@@ -9,7 +8,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from .errors import EyelineError
 from .section import Section, fault_in
-from .text import read_text
+from .text import read_toml
 
 SEGMENTS = (
     "head", "torso", "left_upper_arm", "right_upper_arm", "left_forearm", "right_forearm", "left_leg", "right_leg",
@@ -56,8 +55,6 @@ class Suit(Section):
     @classmethod
     def load(cls, path: Path | str) -> Suit:
         try:
-            return cls.model_validate(tomllib.loads(read_text(Path(path), 1)))
-        except tomllib.TOMLDecodeError as error:
-            raise EyelineError(f"{path} is not TOML: {error}") from None
+            return cls.model_validate(read_toml(Path(path), 1))
         except ValidationError as error:
             raise EyelineError(f"{path}: {fault_in(error)}") from None

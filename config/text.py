@@ -1,6 +1,8 @@
 """Reads the text files that users write."""
 
+import tomllib
 from pathlib import Path
+from typing import Any
 
 from .errors import EyelineError
 
@@ -14,3 +16,10 @@ def read_text(path: Path, most_mb: int) -> str:
         raise EyelineError(f"cannot open {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise EyelineError(f"{path} is not UTF-8 text; save it with that encoding") from None
+
+
+def read_toml(path: Path, most_mb: int) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, most_mb))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise EyelineError(f"{path} is not valid TOML: {error}") from None

@@ -12,19 +12,16 @@ from ..config.palette import PALETTE
 from ..config.places import CAMERA
 from .cues.drawing import PAINTERS
 from .jit import kernel
+from .pens import INK, SHIFT, WHITE, Colour, line_unit
 from .places import centre_of, pixels_of
 from .scene import Person, Scene
 from .sizes import resized
 from .suit_overlay import draw_segments
 
-type Colour = tuple[int, int, int]
 MUTUAL: Colour = (71, 224, 253)
-INK: Colour = (28, 20, 15)
-WHITE: Colour = (255, 255, 255)
 THING: Colour = (225, 213, 203)
 LAST_LATIN = "\u024f"
 TINT = 0.26
-SHIFT = 4  # OpenCV takes coordinates with this many binary places.
 
 
 def colour_of(person_id: int) -> Colour:
@@ -72,7 +69,7 @@ class _Canvas:
         self.image = resized(scene.image, size)
         self.image = self.image.copy() if self.image is scene.image else self.image
         self._scene, self._zoom = scene, size[0] / scene.camera.width
-        self._unit = max(math.sqrt(size[0] * size[1]) / 620, 0.75)
+        self._unit = line_unit(*size)
         self._names, self._things = names, dict(self._named_targets())
 
     def masks(self) -> None:
@@ -198,7 +195,7 @@ class _Canvas:
 
     def _tag(self, text: str, foot: complex, units: float, colour: Colour) -> None:
         """Text on a pill that stands on `foot`, or as near to it as the picture allows."""
-        size, font = round(units * self._unit), _font(max(text.replace("\u203a", "")) <= LAST_LATIN)
+        size, font = round(units * self._unit), _font(max(text.replace("\u203a", ""), default="") <= LAST_LATIN)
         length = cv2.getTextSize((0, 0), text, (0, 0), font, size, 600)[2]
         radius, (height, across) = 0.72 * size, self.image.shape[:2]
         half = max(length / 2 - 0.3 * radius, 0.01)

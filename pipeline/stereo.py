@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ..calibration.camera import SWAPPED
 from ..capture import Frame
 from ..config import EyelineError
 from .distance import CHEST_M, LEANING_M, SIZE_RANGE, SMALLEST_THING, SURFACE_M, Measurement, Subject
@@ -64,9 +65,7 @@ class StereoGauge:
         verdict, self._drop = rectifier.survey(*(resized(grey, size) for grey in greys)) or (None, 0.0)
         self._survey_due = math.inf if verdict else time + SURVEY_S
         if verdict == "swapped":
-            raise EyelineError(
-                "the cameras are swapped: the view given as left is the right camera's; exchange the two"
-            )
+            raise EyelineError(SWAPPED)
         if verdict == "misfit":
             raise EyelineError(
                 "the rows of the two views do not line up: the rig needs a (new) `eyeline calibrate stereo`"

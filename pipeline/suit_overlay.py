@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from .pens import INK, SHIFT, WHITE
 from .segments import Segment
 
 # sRGB, in the order of `SEGMENTS`: warm on the wearer's left, and cool on their right.
 COLOURS = np.frombuffer(bytes.fromhex("ebebeb 6ede96 ffaa28 3cbeff fa465a 6e6efa fa6ed2 32e6dc"), np.uint8)
 COLOURS = COLOURS.reshape(-1, 3)[:, ::-1]
-OPACITY, SHIFT = 0.7, 4
-INK, WHITE = (28, 20, 15), (255, 255, 255)
+OPACITY = 0.7
 
 
 def draw_segments(image: np.ndarray, labels: np.ndarray | None, segments: Iterable[Segment], zoom: float = 1) -> None:

@@ -92,7 +92,7 @@ def agree(
             f"{file} runs to {last:g} s, but the session to {session.duration:.1f} s: is it of another video, or in "
             'milliseconds (then title the columns "start ms" and "end ms")? To compare a part, give --end'
         )
-    start, end = first if start is None else start, min(last if end is None else end, session.duration)
+    start, end = max(first if start is None else start, 0), min(last if end is None else end, session.duration)
     if not start < end:
         raise EyelineError(f"there is no time to compare from {start:g} to {end:g} s")
     counts, differences, looks = {}, list[Difference](), [e for e in session.episodes() if e.kind == "look"]

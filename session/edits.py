@@ -113,7 +113,7 @@ def read_edits(folder: Path) -> list[Edit]:
     """Those that are in force. A last line that was cut off is left out."""
     edits: list[Edit] = []
     for line in (folder / EDITS).read_bytes().split(b"\n")[:-1] if (folder / EDITS).exists() else ():
-        if line.strip() == UNDO:
+        if line.strip() == UNDO and edits:
             edits.pop()
         elif line.strip():
             edits.append(_EDIT.validate_json(line))

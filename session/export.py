@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..capture.recorded import MANIFEST
 from ..config import EyelineError
 from ..config.files import plain_values
-from ..config.saving import save_values
+from ..config.saving import rewritten
 from . import annotated, coding, masks, tables
 from .edits import SCORING
 from .format import EDITS, as_text, is_measured
@@ -38,15 +38,16 @@ def _table(rows: Callable[[Job], Iterator[str]]) -> Callable[[Job], None]:
 
 
 def _settings(job: Job) -> None:
-    settings = job.session.settings
-    save_values(job.path, plain_values(settings, (*SCORING, "camera.fov")))
+    """A recording brings its own lens, so it goes without the field of view."""
+    names = SCORING if job.session.manifest.clips else (*SCORING, "camera.fov")
+    job.path.write_text(rewritten("", plain_values(job.session.settings, names), None, job.path), "utf-8")
 
 
 FORMATS = {
-    "csv": Format(_table(tables.frames), ".csv", "Every frame (CSV)"),
-    "events": Format(_table(tables.events), ".csv", "Episodes (CSV)"),
-    "totals": Format(_table(tables.sums), ".csv", "Totals (CSV)"),
-    "notes": Format(_table(tables.notes), ".csv", "Notes and downtime (CSV)"),
+    "csv": Format(_table(TABLES["csv"]), ".csv", "Every frame (CSV)"),
+    "events": Format(_table(TABLES["events"]), ".csv", "Episodes (CSV)"),
+    "totals": Format(_table(TABLES["totals"]), ".csv", "Totals (CSV)"),
+    "notes": Format(_table(TABLES["notes"]), ".csv", "Notes and downtime (CSV)"),
     "elan": Format(coding.elan, ".eaf", "ELAN"),
     "boris": Format(coding.boris, ".xlsx", "BORIS event sheet"),
     "video": Format(annotated.video, ".mp4", "Annotated video"),

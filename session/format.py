@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..capture.recorded import DATABASE, MANIFEST, Media
+from ..capture.recorded import DATABASE, MANIFEST, Media, check_format
 from ..config import Settings
 from ..pipeline import Ellipse, Person, Segment
 
@@ -45,6 +45,7 @@ class Manifest(Media):
     eyeline: str
     created: datetime
     source: str
+    titles: tuple[str, ...] = ()
     relative: str | None = None
     size: int | None = None
     offset: float = 0.0
@@ -53,6 +54,14 @@ class Manifest(Media):
     task: str | None = None
     rescore: bool = False
     complete: bool = False
+
+    @classmethod
+    def load(cls, folder: Path) -> Manifest:
+        """It raises `EyelineError` for a newer format, and `ValueError` if it is damaged."""
+        stored = json.loads((folder / MANIFEST).read_bytes())
+        if isinstance(stored, dict) and isinstance(stored.get("format"), int):
+            check_format(folder, stored["format"])
+        return cls.model_validate(stored)
 
     def refer(self, source: Path, folder: Path) -> None:
         self.path, self.relative = as_text(str(source.resolve())), None

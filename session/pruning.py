@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..capture import Source
-from ..capture.recorded import MANIFEST
+from ..config import EyelineError
 from .disposal import reason_to_keep
 from .format import Manifest, as_text
 
@@ -24,8 +24,8 @@ def pruned(home: Path, source: Source, cap_bytes: float, current: Path) -> Itera
     """Deletes and gives the oldest beyond the cap. One that must be kept does not count, but for the `current`."""
     own = []
     for folder in home.glob(f"{glob.escape(source.stem)}-????-??-??-??????*"):
-        with suppress(OSError, ValueError):
-            manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        with suppress(OSError, ValueError, EyelineError):
+            manifest = Manifest.load(folder)
             if folder != current and manifest.source == as_text(source.name):
                 own.append((manifest.created, folder, size_of(folder), manifest))
     if size_of(current) + sum(size for _, _, size, _ in own) <= cap_bytes:

@@ -55,7 +55,7 @@ def earlier(folder: Path, source: Path | None, key: str) -> Earlier:
     try:
         manifest = None
         if (folder / MANIFEST).exists():
-            manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+            manifest = Manifest.load(folder)
             size = source.stat().st_size if source and source.is_file() else None
             if not source or source.resolve() not in manifest.places(folder) or manifest.size != size:
                 raise refusal("is of another source")

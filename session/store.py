@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..calibration import Camera
-from ..capture.recorded import DATABASE, MANIFEST, check_format
+from ..capture.recorded import DATABASE, MANIFEST
 from ..config import EyelineError
 from .format import Manifest, unpacked
 
@@ -27,9 +27,7 @@ class Store:
             reason = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
             raise EyelineError(f"{folder} is not a session: {reason}{hint}")
         with self.reading():
-            stored = json.loads((folder / MANIFEST).read_bytes())
-            check_format(folder, stored["format"])
-            self.manifest = Manifest.model_validate(stored)
+            self.manifest = Manifest.load(folder)
             address = f"{(folder / DATABASE).resolve().as_uri()}?mode=ro"
             self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
             try:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..calibration.floor import Floor
 from ..config import EyelineError
+from ..config.places import CAMERA
 from ..pipeline import Segment
 from ..pipeline.attention import Target
 from ..pipeline.orientation import facing
@@ -114,7 +115,7 @@ def sums(job: Job) -> Rows:
     yield "kind", "person", "target", "count", "seconds", "seen", "sure", "name", "target_name"
     session, cells = job.session, _cells(job.session)
     seen, sure = seconds_seen(session.spans), seconds_seen(session.spans, sure=True)
-    others: list[Target] = [*session.people * (len(seen) <= 100), *["camera"] * session.settings.attention.camera]
+    others: list[Target] = [*session.people * (len(seen) <= 100), *[CAMERA] * session.settings.attention.camera]
     others += [target.name for target in session.settings.targets]
     zeros: dict[tuple[str, int, Target], tuple[int, float]] = {
         ("look", person, other): (0, 0.0) for person in seen for other in others if other != person

@@ -57,6 +57,7 @@ class SessionWriter:
             eyeline=version("eyeline"),
             created=datetime.now().astimezone(),
             source=as_text(source.name),
+            titles=tuple(map(as_text, source.titles)),
             settings=settings or Settings(),
             task=task,
         )

@@ -11,7 +11,7 @@ from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 from support import COMMAND, DEMO, NO_SCREEN, PATIENCE_S, require, write_video
 
-from eyeline.app.live import DEMO_FOV_DEG
+from eyeline.app.demo import DEMO_FOV_DEG
 from eyeline.capture import open_source
 from eyeline.config import Settings
 from eyeline.pipeline import Pipeline

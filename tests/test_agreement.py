@@ -137,3 +137,7 @@ def test_the_command_with_a_coders_own_words(session, tmp_path):
     assert "speech" in result.stderr and json.loads(result.stdout)["people"]["1"]["seconds"] == pytest.approx(0.9)
     assert (tmp_path / "d.csv").read_text().splitlines()[1:] == ["1,2.0,2.4,Ann,elsewhere,person 2"]
     assert "0:02.0 to 0:02.4  Ann: coded elsewhere, found person 2" in eyeline(*command).stdout
+
+
+def test_time_before_the_session_is_no_agreement(compared):
+    assert compared(CLEAN, start=-100) == compared(CLEAN, start=0)

@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 from support import DEMO, NO_SCREEN, PATIENCE_S, POSIX, ROOT, eyeline, until
 
+from eyeline.app.stored import FORMAT_NAMES
 from eyeline.session import Session
+from eyeline.session.export import FORMATS
 
 
 def test_the_demo_leaves_a_session_and_a_video(scenes, tmp_path):
@@ -135,3 +137,7 @@ def test_the_manuals_examples_run(clip, tmp_path):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
     assert "mutual 1 3" in subprocess.check_output([sys.executable, "-c", "".join(examples)], cwd=tmp_path, text=True)
     assert (tmp_path / "talk.csv").exists()
+
+
+def test_the_help_names_every_export_format():
+    assert re.findall(r"\w+", FORMAT_NAMES.replace("(the default)", "")) == list(FORMATS)

@@ -49,8 +49,10 @@ main()
 
 
 @POSIX
-@pytest.mark.parametrize(("timeout", "status"), [(2, 0), (0.2, 1)])
-def test_a_driver_that_hangs_is_downtime_and_at_last_an_error(tmp_path, timeout, status):
+@pytest.mark.parametrize(
+    ("timeout", "status", "flags"), [(2, 0, ""), (0.2, 1, ""), (0.2, 1, "--side-by-side --baseline 0.1 --fov 60")]
+)
+def test_a_driver_that_hangs_is_downtime_and_at_last_an_error(tmp_path, timeout, status, flags):
     command = [
         sys.executable,
         "-c",
@@ -61,6 +63,7 @@ def test_a_driver_that_hangs_is_downtime_and_at_last_an_error(tmp_path, timeout,
         tmp_path,
         "--set",
         f"capture.timeout={timeout}",
+        *flags.split(),
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=NO_SCREEN) as process:
         if not status:

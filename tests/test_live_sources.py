@@ -123,3 +123,15 @@ def test_a_missing_camera_gets_one_line():
         and result.stderr.startswith("Error: cannot open camera 97")
         and result.stderr.count("\n") == 1
     )
+
+
+def test_an_awaited_camera_that_does_not_fit_its_settings_is_an_error(tmp_path):
+    (lens := tmp_path / "lens.json").write_text(
+        '{"image_width": 900, "image_height": 100, "camera_matrix": [500, 0, 450, 0, 500, 50, 0, 0, 1]}'
+    )
+    with motion_jpeg(lambda: [np.zeros((48, 64, 3), np.uint8)] * 30 * bool(there), 0.02) as host:
+        there = False
+        with open_source(f"http://{host}/cam", Settings(camera={"calibration": [lens]}), patient=True) as source:
+            there = True
+            with pytest.raises(EyelineError, match="900x100"):
+                next(iter(source))

@@ -1,5 +1,6 @@
 """A session's pictures: recording them, playing them, and what is left after a failure."""
 
+import json
 import signal
 import subprocess
 import time
@@ -9,6 +10,7 @@ import av
 import numpy as np
 import pytest
 from support import DEMO, PATIENCE_S, POSIX, eyeline, until, write_video
+from support.sessions import scripted
 from support.streams import motion_jpeg
 
 from eyeline.app import recording
@@ -20,10 +22,11 @@ from eyeline.capture.geometry import Geometry
 from eyeline.capture.opening import reader_for
 from eyeline.capture.playback import Playback
 from eyeline.capture.reader import Picture, Reader
-from eyeline.config import EyelineError, Settings
+from eyeline.config import EyelineError, Settings, load_settings
 from eyeline.pipeline import Scene
 from eyeline.session import Session, SessionWriter, export
 from eyeline.session.footage import Footage
+from eyeline.session.pruning import pruned
 
 NOISE = np.random.default_rng(0).integers(0, 255, (5, 240, 320, 3), np.uint8)
 
@@ -228,3 +231,40 @@ def test_a_long_recording_goes_on_in_parts_and_only_a_cap_deletes(tmp_path, monk
     with Session(sorted((tmp_path / "capped").iterdir())[1]) as first:
         assert first.notes and len(list((tmp_path / "capped").iterdir())) < 9
     assert kept.exists() and 0 < sum(path.stat().st_size for path in tmp_path.glob("capped/*/*")) < 4e6
+
+
+def test_a_cap_spares_a_session_of_a_newer_format(tmp_path):
+    old, newer, current = (scripted(tmp_path / f"demo-2020-01-0{day}-000000", "a:bb", "b:aa") for day in (1, 2, 3))
+    (path := newer / "manifest.json").write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
+    with open_source(DEMO) as source:
+        assert list(pruned(tmp_path, source, 1, current)) == [old] and newer.exists()
+
+
+def test_tracks_are_joined_as_soon_as_a_recording_stops(scenes, tmp_path):
+    with open_source(DEMO) as source:
+        recorder = Recorder(source, Settings(session={"participants": 3}), tmp_path)
+        recorder.start()
+        for scene, _ in zip(scenes[:5], source, strict=False):
+            recorder.add(scene)
+        source.exhausted = True
+        recorder.stop()
+        assert until(lambda: list(tmp_path.glob("*/edits.jsonl"))) and "3 people" in recorder.summary()
+
+
+def test_the_settings_of_a_recording_serve_for_its_replay(tmp_path):
+    settings = Settings(camera={"fov": 60}, stereo={"side_by_side": True, "baseline": 0.1})
+    with open_source(DEMO, settings) as source, SessionWriter(tmp_path / "s", source, settings, video=True) as writer:
+        writer.add(empty(first := next(iter(source))))
+    with Session(tmp_path / "s") as session:
+        export(session, "settings", tmp_path / "s.toml")
+    with open_source(tmp_path / "s", load_settings(tmp_path / "s.toml")) as source:
+        assert next(iter(source)).rig == first.rig
+
+
+def test_rescore_knows_a_session_by_its_sources_titles(tmp_path, monkeypatch):
+    monkeypatch.setattr(Source, "titles", ("0", "camera 0"))
+    (config := tmp_path / "c.toml").write_text('[sources."0".attention]\nshortest_look = 1.5')
+    folder = scripted(tmp_path / "s", "a:bb", "b:aa")
+    assert eyeline("rescore", folder, "--config", config).returncode == 0
+    with Session(folder) as session:
+        assert session.settings.attention.shortest_look == 1.5

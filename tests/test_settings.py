@@ -97,3 +97,9 @@ def test_a_damaged_file_gives_settings_or_one_line(tmp_path_factory, place, remo
         assert load_settings(path).attention.shortest_look == 0.3
     except EyelineError as error:
         assert "\n" not in str(error)
+
+
+def test_a_sources_name_keeps_its_letter_case_when_saved(tmp_path):
+    (path := tmp_path / "s.toml").write_text("[sources.Talk.camera]\nfov = 50")
+    save_values(path, {"camera.fov": 70}, "talk")
+    assert [load_settings(path).of(name).camera.fov for name in ("Talk", "talk")] == [50, 70]

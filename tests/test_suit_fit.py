@@ -125,7 +125,7 @@ def test_the_command_writes_the_suits_own_labels_and_keeps_earlier_results(tmp_p
         ("228", "300", "segments.torso.srgb.1 cannot be 300"),
         ("112, 200, 72", "220, 200, 40", "too alike"),
         ("label = 5", "natural = true, label = 5", "only the head can be natural"),
-        ("[segments]", "[segments", "is not TOML"),
+        ("[segments]", "[segments", "is not valid TOML"),
     ],
 )
 def test_a_fault_in_the_description_is_named(tmp_path, old, new, message):

@@ -1,12 +1,12 @@
 """The overlay's layers for the pose and the contour segments."""
 
-import math
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from ..boxes import extent
+from ..pens import INK, SHIFT, Colour, line_unit
 from .outline import find_outline
 from .parts import corners_of
 from .segments import SHAPE, find_segments
@@ -14,14 +14,13 @@ from .segments import SHAPE, find_segments
 if TYPE_CHECKING:
     from ..scene import Person, Scene
 
-type Colour = tuple[int, int, int]
-SHOWN, SHIFT = (0.7, 0.8, 0.87, 0.94), 4  # Quantiles of a person's contour pixels, one for each shade.
+SHOWN = (0.7, 0.8, 0.87, 0.94)  # Quantiles of a person's contour pixels, one for each shade.
 
 
 def paint_pose(image: np.ndarray, scene: Scene, person: Person, colour: Colour) -> None:
     zoom = image.shape[1] / scene.camera.width
     corners = [part.corners * zoom for part in scene.parts(person) or () if part.visible]
-    _lines(image, corners, (28, 20, 15), 2.6)
+    _lines(image, corners, INK, 2.6)
     _lines(image, corners, colour, 1.2)
 
 
@@ -43,7 +42,7 @@ def paint_contours(image: np.ndarray, scene: Scene, person: Person, colour: Colo
 
 def _lines(image: np.ndarray, paths: list[np.ndarray], colour: Colour, width: float) -> None:
     fixed = [np.rint((path - 0.5) * (1 << SHIFT)).astype(np.int32) for path in paths]
-    thickness = max(round(width * max(math.sqrt(image.size / 3) / 620, 0.75)), 1)
+    thickness = max(round(width * line_unit(*image.shape[1::-1])), 1)
     cv2.polylines(image, fixed, True, colour, thickness, cv2.LINE_AA, SHIFT)
 
 
