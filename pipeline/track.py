@@ -11,12 +11,14 @@ from .appearance import SHAPE, likeness, sample
 from .boxes import around, centre, extent, overlaps, twice
 from .detect import Detection, Sighting
 from .distance import Distance
+from .fixtures import Fixtures, Trial
 from .head import Head
 from .stillness import Stillness
 
 FAINTEST, CLEAR = 0.07, 0.5  # Shares of the threshold: what keeps a track alive, and what may bring one back.
 MOVING_ODDS, STILL_ODDS = 2.2, -0.8  # What it adds to a score's log-odds to differ from the background, or to match it.
 LIFELESS_ODDS = -2.0  # What it adds not to stir at all.
+SLUMP = 0.1  # Someone whose score once was this far above certain is never taken for a fixture.
 STANDING_S = 1.5  # The time over which a track's scores are averaged.
 COASTING_S = 0.35  # How long someone who was missed is still shown.
 GLIDING_S = 1.5  # The time over which an unseen person's speed is forgotten.
@@ -41,6 +43,10 @@ class Track:
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
     head: Head = field(default_factory=Head)
     distance: Distance = field(default_factory=Distance)
+    trial: Trial = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.trial = Trial(self.box, self.born)
 
     def update(self, found: Detection, score: float, colours: np.ndarray, time: float, *, alone: bool) -> None:
         passed = max(time - self.seen, 0.03)
@@ -53,6 +59,7 @@ class Track:
             self.colours += (colours - self.colours) * max(1 / (self.hits + 1), 0.06)
         self.score += (score - self.score) * max(1 / (self.hits + 1), min(passed / STANDING_S, 0.3))
         self.best_score = max(self.best_score, self.score)
+        self.trial.see(self.box, min(passed, COASTING_S) * self.head.found)
         self.seen, self.hits, self.misses, self.shown = time, self.hits + 1, 0, True
 
 
@@ -64,6 +71,7 @@ class Tracker:
         self._certain = (1 + 2 * threshold) / 3 + 0.1
         self._next_key, self._first = 1, True
         self._stillness: Stillness | None = None
+        self._fixtures = Fixtures()
 
     def advance(self, passed: float) -> None:
         for track in self.tracks:
@@ -99,8 +107,13 @@ class Tracker:
             t for t in self.tracks if not t.misses or (t.id and (t.shown or time - t.seen <= self._memory_s))
         ]
         taken = list(pairs.values())
+        for track in [t for t in pairs if t.trial.failed(time) and max(t.score, t.best_score - SLUMP) < self._certain]:
+            self._fixtures.add(track.box, time)
+            self.tracks.remove(track)
+            del pairs[track]
+        needed = np.where(self._fixtures.among(boxes, time), self._certain, self._threshold)
         for index in np.argsort(boxes[:, 0], kind="stable").tolist():
-            if index not in taken and scores[index] >= self._threshold and crowding[index, taken].max(initial=0) < 0.4:
+            if index not in taken and scores[index] >= needed[index] and crowding[index, taken].max(initial=0) < 0.4:
                 self.tracks.append(Track(self._next_key, boxes[index], colours[index], scores[index], time, time))
                 pairs[self.tracks[-1]], self._next_key = index, self._next_key + 1
         for track, index in pairs.items():
@@ -129,7 +142,7 @@ class Tracker:
             if margin.max() > 0:
                 before = missing[int(margin.argmax())]
                 track.id, track.best_score, track.distance = before.id, before.best_score, before.distance
-                track.colours = (track.colours + before.colours) / 2
+                track.colours, track.trial = (track.colours + before.colours) / 2, before.trial
                 self.tracks.remove(before)
                 return
         track.id, self.next_id = self.next_id, self.next_id + 1

@@ -29,13 +29,25 @@ def test_the_same_people_stay(scenes, name):
     assert [[person.id for person in scene.people] for scene in found] == [[1, 2, 3]] * 18
 
 
-@pytest.mark.parametrize(("score", "stirs", "kept"), [(0.6, False, False), (0.6, True, True), (0.9, False, True)])
-def test_a_doubtful_figure_is_dropped_only_if_it_never_stirs(score, stirs, kept):
-    box, tracker = np.array([20.0, 10, 40, 60]), Tracker((64, 64), 0.55, 30)
-    figure = Detection(box, score, np.ones((8, 8)), None, 0, ())
-    sighting = Sighting(View(np.array([0.0, 0, 64, 64]), (64, 64)), np.ones((32, 32), np.float32), [figure])
+@pytest.mark.parametrize(
+    ("score", "signs", "kept"),
+    [
+        (0.6, "head", False),
+        (0.6, "head stirs", True),
+        (0.6, "stirs", False),
+        (0.6, "stirs walks", True),
+        (0.9, "head", True),
+        (0.9, "stirs", True),
+    ],
+)
+def test_a_doubtful_figure_stays_if_it_shows_life_and_never_comes_back_if_not(score, signs, kept):
+    tracker = Tracker((640, 64), 0.55, 30)
     for step in range(100):
-        planes = np.full((3, 64, 64), 100, np.uint8)
-        planes[:, 14:24, 24:36] = 130 if stirs and step // 20 % 2 else 100  # The head turns every two seconds.
-        tracker.update(sighting, planes, np.zeros((64, 64), np.int8), step / 10)
-    assert [track.id for track in tracker.tracks if track.shown] == [1] * kept
+        left = 20 + 4 * step * ("walks" in signs)
+        figure = Detection(np.array([left, 10.0, left + 20, 60]), score, np.ones((8, 8)), None, 0, ())
+        sighting = Sighting(View(np.array([0.0, 0, 640, 64]), (640, 64)), np.ones((32, 32), np.float32), [figure])
+        planes = np.full((3, 64, 640), 100, np.uint8)
+        planes[:, 14:24] = 130 if "stirs" in signs and (step + 15) // 20 % 2 else 100  # Every two seconds.
+        for track in tracker.update(sighting, planes, np.zeros((64, 640), np.int8), step / 10):
+            track.head.found = "head" in signs
+    assert [track.id for track in tracker.tracks if track.shown] == [1] * kept and tracker.next_id == 2
