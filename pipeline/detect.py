@@ -16,7 +16,7 @@ FAINTEST_BODY, FAINTEST_HEAD, LEAST_CLAIM = 0.2, 0.1, 0.18
 HEAD_SHARES, HEAD_DEPTHS = (0.05, 0.09), (0.25, 0.5)
 # The log-odds that a box is a person, as `training.scores` fits them: a constant, and weights for the net's own
 # log-odds, the logarithm of the box's size, its head's score, and the square of its share inside a likelier box.
-ODDS_WEIGHTS = (-1.45, 1.83, 0.83, 2.88, -0.4)
+ODDS_WEIGHTS = (-1.2, 1.9, 0.73, 2.87, -0.44)
 USUAL_SIZE, AMPLE_SIZE = 64, 160
 SAME_BODY, VOTING = 0.5, 0.6  # IoU at which two boxes are one body, and at which a cell has a say in its box.
 

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+import cv2
 import numpy as np
 
 from ..config.threads import threads
@@ -34,6 +35,7 @@ def _session(name: str, count: int) -> Any:
 
 
 def run_net(name: Literal["person", "head"], images: np.ndarray) -> list[np.ndarray]:
-    """A net's outputs for (N, H, W, 3) BGR images."""
+    """A net's outputs for (N, H, W, 3) BGR images. It takes BGRA, which is quicker."""
     session = _session(name, min(max(threads() - 1, 1), MOST_THREADS[name]))  # The other stages keep a core.
-    return session.run(None, {"image": np.ascontiguousarray(images.transpose(0, 3, 1, 2), np.float32)})
+    rows = cv2.cvtColor(images.reshape(-1, *images.shape[2:]), cv2.COLOR_BGR2BGRA)
+    return session.run(None, {"image": rows.reshape(*images.shape[:3], 4)})

@@ -4,6 +4,7 @@ Eyeline must be installed.
 """
 
 import argparse
+import csv
 import json
 from dataclasses import dataclass
 from itertools import pairwise
@@ -46,13 +47,21 @@ class Case:
 
 
 def real_cases(data: Path, work: Path) -> list[Case]:
-    labels = json.loads((work / "heads.json").read_text())
+    """Heads whose direction was fitted to landmarks."""
+    labels = json.loads((work / "fitted.json").read_text())
 
     def cases(photo: Photo) -> list[Case]:
         heads = [head for head in labels[photo.key] if head and head["box"] and head["trust"][0] >= LEAST_TRUST]
         return [Case(photo.read(), np.array(h["box"]), h["yaw"]) for h in heads if h["box"][3] >= SMALLEST_HEAD]
 
     return [case for some in map_photos(cases, data, ALL_PEOPLE, held_out=True) for case in some]
+
+
+def circle_cases(data: Path) -> list[Case]:
+    """Heads whose yaw a vision-language model judged from their crops, with no net's answer in view."""
+    photos = {photo.key: photo for photo in load_photos(data, ALL_PEOPLE) if photo.held_out}
+    _, *rows = csv.reader(Path(__file__).with_name("circle.csv").read_text().splitlines())
+    return [Case(photos[key].read(), np.array(box, float), float(yaw)) for key, *box, yaw in rows]
 
 
 def rendered_cases(work: Path, grounds: list[np.ndarray]) -> list[Case]:
@@ -89,7 +98,8 @@ def main() -> None:
     print("| heads | count | yaw error | right class of eight | inside the interval |")
     real, rendered = real_cases(args.data, args.work), rendered_cases(args.work, empty)
     report("real", real)
-    report_bands("real, turned by", real, [abs(case.yaw) for case in real], (0, 45, 90, 135, 181))
+    report("judged", circle := circle_cases(args.data))
+    report_bands("judged, turned by", circle, [abs(case.yaw) for case in circle], (0, 45, 90, 135, 181))
     faces = [case for case in real if abs(case.yaw) < 45]
     report_bands("real faces, lightness", faces, [case.lightness() for case in faces], (0, 35, 55, 101))
     report("real, grey", [case.grey() for case in real])

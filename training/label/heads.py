@@ -1,6 +1,6 @@
 """Give heads a box and a direction: from a rigid head fitted to published joints, the face mesh and the proposals.
 
-Writes `heads.json`: for each photograph's key, an entry per person. It is null where the head is unknown. Otherwise it
+Writes `fitted.json`: for each photograph's key, an entry per person. It is null where the head is unknown. Otherwise it
 has `box` (null where the head is known to be out of view), whether that box is `published`, `yaw`, `pitch`, and a
 `trust` from 0 to 1 for each angle.
 """
@@ -99,7 +99,7 @@ def main() -> None:
     for photo in load_photos(args.data, ALL_PEOPLE):
         people = zip(photo.people, faces[photo.key], proposals[photo.key], strict=True)
         heads[photo.key] = [head_of(fitter, *each) for each in people]
-    (args.work / "heads.json").write_text(json.dumps(heads))
+    (args.work / "fitted.json").write_text(json.dumps(heads))
 
 
 if __name__ == "__main__":

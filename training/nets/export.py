@@ -1,42 +1,39 @@
-"""Write a trained net as ONNX, with its weights stored as 16-bit floats. It computes in 32 bits."""
+"""Write a trained net as ONNX, in 8 bits."""
 
 import argparse
+import io
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
 
-from .head import SIDE
-from .shipped import HALF, WEIGHTS
-from .train import RECIPES
+from .colours import recoloured
+from .quantise import quantised
+from .shipped import WEIGHTS
+from .train import RECIPES, stacked
 
-SIGNATURES = {"person": ({2: "height", 3: "width"}, ["cells", "person"]), "head": ({0: "heads"}, ["answer"])}
-
-
-def halve(graph: onnx.GraphProto) -> None:
-    for tensor in graph.initializer:
-        array = numpy_helper.to_array(tensor)
-        if array.dtype == np.float32 and array.size > 1000:
-            graph.node.insert(0, helper.make_node("Cast", [tensor.name + HALF], [tensor.name], to=tensor.data_type))
-            tensor.CopyFrom(numpy_helper.from_array(array.astype(np.float16), tensor.name + HALF))
+OUTPUTS = {"person": ["cells", "person"], "head": ["answer"]}
+BATCHES = 48
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("net", choices=list(RECIPES))
     args = parser.parse_args()
-    net, path = RECIPES[args.net][0]().eval(), WEIGHTS / f"{args.net}.onnx"
+    make_net, make_samples, _, size = RECIPES[args.net]
+    net, samples = make_net().eval(), make_samples(args.data, args.work, held_out=True)
     net.load_state_dict(torch.load(args.work / f"{args.net}.pt")["average"])
-    free_axes, outputs = SIGNATURES[args.net]
-    example = torch.zeros(1, 3, *((256, 256) if args.net == "person" else (SIDE, SIDE)))
-    names = {"input_names": ["image"], "output_names": outputs, "dynamic_axes": {"image": free_axes}}
-    torch.onnx.export(net, (example,), path, opset_version=17, dynamo=False, **names)  # type: ignore[arg-type]
-    model = onnx.load(path)
-    halve(model.graph)
-    onnx.save(model, path)
+    torch.manual_seed(0)
+    rng, file = np.random.default_rng(0), io.BytesIO()
+    pictures = [recoloured(stacked(samples.batch(rng, size // 4))["image"]).round() for _ in range(BATCHES)]
+    axes = {"image": {0: "n", 2: "height", 3: "width"}}
+    names = {"input_names": ["image"], "output_names": OUTPUTS[args.net], "dynamic_axes": axes}
+    torch.onnx.export(net, (pictures[0].permute(0, 3, 1, 2),), file, opset_version=17, dynamo=False, **names)  # type: ignore[arg-type]
+    model = quantised(onnx.load_from_string(file.getvalue()), [batch.numpy() for batch in pictures])
+    onnx.save(model, WEIGHTS / f"{args.net}.onnx")
 
 
 if __name__ == "__main__":

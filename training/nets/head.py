@@ -37,6 +37,7 @@ def head_loss(answer: Tensor, truth: dict[str, Tensor]) -> dict[str, Tensor]:
     with torch.no_grad():
         turn = (torch.atan2(answer[:, 1], answer[:, 0]) - yaw + torch.pi) % (2 * torch.pi) - torch.pi
         error = torch.hypot(turn * pitch.cos(), (answer[:, 2] - pitch) * (pitch_trust > 0))
+        error = torch.hypot(error, truth["label_error"].deg2rad())  # Agreeing with a label is not being right.
     spread = answer[:, 3].clamp(-4, 1)
     return {
         "yaw": 2 * mean(miss, yaw_trust),

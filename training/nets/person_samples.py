@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..photos import ALL_EMPTY, Photo, map_photos
 from ..render.datasets import Sample, load_shards
 from .augment import degraded, moved_boxes, over, patch, placement, warped
+from .decoys import Decoys
 from .shots import UNCOUNTED, Shot, photo_shots, room_shots, targets, window
 
 SIZES = ((256, 256), (288, 224), (192, 320), (256, 192))
@@ -42,8 +42,8 @@ def cutouts(shot: Shot) -> list[Cutout]:
 class PersonSamples:
     def __init__(self, data: Path, work: Path, *, held_out: bool) -> None:
         self._photos = photo_shots(data, work, held_out=held_out)
-        self._empty = map_photos(Photo.read, data, ALL_EMPTY, held_out=held_out)
-        self._held_out = held_out
+        self._decoys = Decoys(data, work, held_out=held_out)
+        self._empty, self._held_out = self._decoys.empty, held_out
         if not held_out:
             self._rooms, sprites = room_shots(work), load_shards(work / "sprites")
             self._rendered = [Cutout(*pair) for pair in zip(sprites["image"], sprites["head"], strict=True)]
@@ -63,18 +63,21 @@ class PersonSamples:
         elif kind < 0.78:
             shot = self._tiled(rng, ground)
         else:
+            ground = self._decoys.body(rng, size) if rng.random() < 0.7 else ground
             nobody = Shot(ground, np.zeros(size[::-1], np.uint8), np.zeros((0, 4)), np.zeros((0, 4)))
             shot = self._crowded(rng, nobody, int(rng.integers(-5, 8).clip(0)))
         shrink = rng.uniform(1, 2.2) if rng.random() < 0.25 else 1
         return replace(shot, image=degraded(shot.image, rng, shrink))
 
     def _tiled(self, rng: np.random.Generator, ground: np.ndarray) -> Shot:
-        """Three small views and a corner with nobody."""
+        """Three small views and a corner with a decoy."""
         height, width = ground.shape[:2]
         x, y = (rng.uniform(0.3, 0.7, 2) * (width, height)).astype(int)
         tiles = [(0, 0, x, y), (x, 0, width, y), (0, y, x, height), (x, y, width, height)]
         owners, bodies, heads = np.zeros((height, width), np.uint8), np.zeros((0, 4)), np.zeros((0, 4))
-        for left, top, right, bottom in rng.permutation(tiles)[:3]:
+        (left, top, right, bottom), *others = rng.permutation(tiles).tolist()
+        ground[top:bottom, left:right] = self._decoys.body(rng, (right - left, bottom - top))
+        for left, top, right, bottom in others:
             part = np.s_[top:bottom, left:right]
             shot = self._framed(rng, self._photos, ground[part].copy())
             counted = (shot.owners > 0) & (shot.owners < UNCOUNTED)

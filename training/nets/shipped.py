@@ -8,25 +8,39 @@ import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
 
+from .backbone import MEAN_BGR
+from .quantise import GREY
+
 WEIGHTS = Path(__file__).parents[2] / "pipeline" / "weights"
-HALF = ".half"  # Ends the name of a weight that is stored in 16 bits.
 
 
 def module_name(node: str) -> str:
     """From "/top/top.0/conv/Conv" to "top.0.conv"."""
-    return re.sub(r"([^/]+)/(?=\1\.)", "", node).removesuffix("/Conv").strip("/").replace("/", ".")
+    return re.sub(r"([^/]+)/(?=\1\.)", "", node).rpartition("/")[0].strip("/").replace("/", ".")
+
+
+def shipped_layers(name: str) -> dict[str, list[Tensor]]:
+    """Each layer's weights and bias in floats, with what `quantised` did to the first one undone."""
+    graph = onnx.load(WEIGHTS / f"{name}.onnx").graph
+    stored = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)).float() for tensor in graph.initializer}
+    for node in graph.node:
+        if node.op_type == "DequantizeLinear" and node.input[0] in stored:
+            levels, steps = stored[node.input[0]], stored[node.input[1]]
+            stored[node.output[0]] = levels * steps.view(-1, *[1] * (levels.ndim - 1))
+    nodes = [node for node in graph.node if node.op_type in ("Conv", "Gemm")]
+    layers = {module_name(node.name): [stored[key] for key in node.input[1:]] for node in nodes}
+    weights, bias = layers["backbone.stem.conv"]
+    shift = GREY - torch.tensor(MEAN_BGR)[:, None, None]
+    return layers | {"backbone.stem.conv": [weights[:, :3], bias - (weights[:, :3] * shift).sum(dim=(1, 2, 3))]}
 
 
 @torch.no_grad()
-def load_shipped_person(net: nn.Module, images: Tensor) -> None:
+def load_shipped(net: nn.Module, name: str, images: Tensor) -> None:
     """Each batch norm gets its statistics from `images`, and a scale and shift that leave the answers unchanged."""
-    graph = onnx.load(WEIGHTS / "person.onnx").graph
-    stored = {t.name.removesuffix(HALF): torch.tensor(numpy_helper.to_array(t)).float() for t in graph.initializer}
-    nodes = {module_name(node.name): node for node in graph.node if node.op_type == "Conv"}
-    layers = {net.get_submodule(name): [stored[key] for key in node.input[1:]] for name, node in nodes.items()}
+    layers = {net.get_submodule(key): values for key, values in shipped_layers(name).items()}
     folded = []
 
-    def before_convolution(conv: nn.Conv2d, _: tuple[Tensor]) -> None:
+    def before_layer(conv: nn.Conv2d | nn.Linear, _: tuple[Tensor]) -> None:
         weight, bias = layers[conv]
         if conv.bias is None:
             length = weight.flatten(1).norm(dim=1).clamp(min=1e-8)
@@ -43,9 +57,9 @@ def load_shipped_person(net: nn.Module, images: Tensor) -> None:
         norm.bias.copy_(bias + length * mean)
 
     hooks = [
-        layer.register_forward_pre_hook(before_convolution if isinstance(layer, nn.Conv2d) else before_norm)
+        layer.register_forward_pre_hook(before_norm if isinstance(layer, nn.BatchNorm2d) else before_layer)
         for layer in net.modules()
-        if isinstance(layer, nn.Conv2d | nn.BatchNorm2d)
+        if isinstance(layer, nn.Conv2d | nn.Linear | nn.BatchNorm2d)
     ]
     net.eval()(images)
     net.train()

@@ -5,6 +5,7 @@ import copy
 import os
 import time
 from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +13,23 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ..render.datasets import Sample
+from .backbone import Bottleneck
 from .colours import recoloured
 from .head import HeadNet, head_loss
 from .head_samples import HeadSamples
 from .person import PersonNet, person_loss
 from .person_samples import PersonSamples
-from .shipped import load_shipped_person
+from .shipped import load_shipped
 
 RECIPES: dict[str, tuple[Any, Any, Any, int]] = {
     "person": (PersonNet, PersonSamples, person_loss, 16),
     "head": (HeadNet, HeadSamples, head_loss, 96),
 }
 WARM_UP_STEPS, AVERAGED_STEPS, REPORT_STEPS = 150, 300, 500
+WIDEST = 16.0
 
 
 def stacked(samples: list[Sample]) -> dict[str, Tensor]:
@@ -33,10 +37,14 @@ def stacked(samples: list[Sample]) -> dict[str, Tensor]:
 
 
 def losses(net: nn.Module, loss: Any, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-    with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+    """The net's own, and its features' excess over `WIDEST`: in 8 bits, a few huge ones would drown the rest."""
+    features: list[Tensor] = []
+    with ExitStack() as stack, torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+        for block in (layer for layer in net.modules() if isinstance(layer, Bottleneck)):
+            stack.enter_context(block.register_forward_hook(lambda _, __, output: features.append(output)))
         answer = net(batch["image"].permute(0, 3, 1, 2))
-    result: dict[str, Tensor] = loss(answer, batch)
-    return result
+    excess = torch.stack([functional.softshrink(each, WIDEST).square().mean().float() for each in features])
+    return {**loss(answer, batch), "excess": 0.02 * excess.sum()}
 
 
 def forked(count: int, work: Path) -> int:
@@ -66,7 +74,7 @@ def main() -> None:
     parser.add_argument("net", choices=list(RECIPES))
     parser.add_argument("steps", type=int, help="the learning rate falls to nothing over the last 60%% of them")
     parser.add_argument("--rate", type=float, default=1.5e-3)
-    parser.add_argument("--from-shipped", action="store_true", help="start from the package's person net")
+    parser.add_argument("--from-shipped", action="store_true", help="start from the package's net")
     parser.add_argument("--processes", type=int, default=1, help="each adds a batch to every step, on one core")
     args = parser.parse_args()
     cv2.setNumThreads(1)
@@ -76,7 +84,8 @@ def main() -> None:
     checks = [stacked(held_out.batch(np.random.default_rng(seed), size)) for seed in range(24)]
     net = make_net().to(memory_format=torch.channels_last)
     if args.from_shipped:
-        load_shipped_person(net, stacked(samples.batch(np.random.default_rng(0), 64))["image"].permute(0, 3, 1, 2))
+        images = stacked(samples.batch(np.random.default_rng(0), 4 * size))["image"]
+        load_shipped(net, args.net, images.permute(0, 3, 1, 2))
     average, path, first = copy.deepcopy(net).eval(), args.work / f"{args.net}.pt", 0
     learned = [weight for weight in net.parameters() if weight.requires_grad]
     groups = [{"params": [w for w in learned if (w.ndim > 1) == wide], "weight_decay": 0.05 * wide} for wide in (0, 1)]
