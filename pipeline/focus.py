@@ -25,7 +25,7 @@ class Focus:
     def __init__(self, size: tuple[int, int], settings: DetectionSettings) -> None:
         self._size, self._settings = np.array(size, float), settings
         self._due = self._sweep_due = -math.inf
-        self._first = True
+        self._first, self._start = True, math.inf
 
     def due(self, time: float) -> bool:
         return time >= self._due
@@ -34,7 +34,7 @@ class Focus:
         """Views of the whole picture, if it is time for one. A large first picture also gets a finer one."""
         if time < self._sweep_due:
             return []
-        self._sweep_due = time + SWEEP_S
+        self._swept(time)
         whole, zoom = np.array([0, 0, *self._size]), math.sqrt(self._settings.pixels / self._size.prod())
         zooms = [min(zoom, MOST_ZOOM * native_zoom)]
         if self._first and native_zoom > 1.5 * zoom:
@@ -59,8 +59,13 @@ class Focus:
         debt = min(max(math.prod(view.size) / settings.pixels / 1.2, 1), MOST_OVERDRAFT)
         self._due = time + settings.interval * EARLY * debt
         if (extent(view.box) > 0.97 * self._size).all():
-            self._sweep_due = time + SWEEP_S
+            self._swept(time)
         return view
+
+    def _swept(self, time: float) -> None:
+        """At first sweeps come sooner, since the background cannot show yet who comes in."""
+        self._start = min(self._start, time)
+        self._sweep_due = time + min((time - self._start) / 3, SWEEP_S)
 
     def _view(self, region: np.ndarray, zoom: float) -> View:
         """The region grows to fill a size that the net takes, as far as the picture reaches."""
