@@ -56,7 +56,7 @@ def test_a_doll_beside_a_person_is_nobody(scenes):
 
 def test_depth_sharpens_the_mask(view):
     true = view[1] < WALL_M
-    assert mask_iou(seen(*view).mask > 0, true) > mask_iou(seen(view[0], None).mask > 0, true) + 0.02
+    assert 1 - mask_iou(seen(*view).mask > 0, true) < 0.75 * (1 - mask_iou(seen(view[0], None).mask > 0, true))
 
 
 def test_the_depth_background_speaks_for_what_is_nearer_and_is_silent_on_holes():

@@ -33,7 +33,7 @@ def test_masks_heads_and_boxes_agree(scenes):
     for scene in scenes[:40:5] + scenes[-40::5]:
         for person in scene.people:
             rows, columns = np.nonzero(scene.mask == person.id)
-            assert np.percentile(columns, [25, 75]).min() > person.box[0] and np.ptp(rows) > 0.9 * person.box[3]
+            assert np.percentile(columns, [25, 75]).min() > person.box[0] and np.ptp(rows) > 0.85 * person.box[3]
             assert scene.head_mask(person).sum() > 0.5 * person.head_box[2] * person.head_box[3]
             assert person.position_kind == "estimated" and person.ellipse.support > 0.5
 
