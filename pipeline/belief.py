@@ -12,6 +12,7 @@ from .jit import kernel
 
 SURE = 9.0
 LEAST_CLAIM, CLAIM_SLOPE = 0.18, 25.0  # Pixels that point to no known body lose their odds.
+LEAST_WAY = 0.1  # Flow below this is noise.
 KEPT_SHARE = 0.8  # Of the odds of someone whom a run of the net missed.
 
 
@@ -37,6 +38,10 @@ class Belief:
         """How far the middle of a box of the last frame has moved, in working pixels."""
         ways = self._flow[window((box + extent(box)[[0, 1, 0, 1]] * (0.2, 0.2, -0.2, -0.2)) / 4, self._flow.shape)]
         return -4 * np.array(cv2.mean(ways)[:2]) if ways.size else np.zeros(2)
+
+    def stirs(self, box: np.ndarray) -> bool:
+        """Whether anything in a box has moved since the last frame."""
+        return bool(abs(self._flow[window(box / 4, self._flow.shape)]).max(initial=0) > LEAST_WAY)
 
     def renew(self, sighting: Sighting | None, seen: dict[int, Detection], missed: list[int]) -> None:
         """Replace the maps by what was seen, by track key. The `missed` tracks keep their pixels for now."""
@@ -105,7 +110,7 @@ def _carried(odds: np.ndarray, owners: np.ndarray, ways: np.ndarray) -> tuple[np
     for row in range(ways.shape[0]):
         for column in range(ways.shape[1]):
             dx, dy = 2 * ways[row, column, 0], 2 * ways[row, column, 1]
-            if dx * dx + dy * dy < 0.01:  # Interpolating noise would only blur.
+            if dx * dx + dy * dy < LEAST_WAY**2:  # Interpolating noise would only blur.
                 continue
             for corner in range(4):
                 x, y = 2 * column + corner % 2, 2 * row + corner // 2

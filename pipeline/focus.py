@@ -14,7 +14,7 @@ from .boxes import around, centre, extent, twice
 from .detect import View
 
 NET_GRID = 32
-SWEEP_S, EARLY = 0.6, 0.82  # A frame that comes a little early still gets the run.
+SWEEP_S, EARLY = 1.2, 0.82  # A frame that comes a little early still gets the run.
 # Sizes of a body in the net's pixels.
 SMALL, COMFORTABLE, LARGE = 64, 140, 250
 MOST_ZOOM = 2.2

@@ -18,6 +18,7 @@ from .cues.parts import Part, described, moved
 from .cut import BodyCut, Cue, planes_of
 from .depth_cue import DepthCue
 from .detect import Sighting
+from .head import Head
 from .moments import MomentClassifier
 from .orientation import Reading, read, read_twice
 from .scout import Scout
@@ -26,7 +27,7 @@ from .sizes import resized, working_size
 from .track import Track, Tracker
 from .trim_cue import TrimCue
 
-HEAD_INTERVAL_S, HEADS_PER_SECOND = 0.055, 90
+HEAD_INTERVAL_S, RESTING_HEAD_S, HEADS_PER_SECOND = 0.055, 0.15, 90
 SMALLEST_MOTION = 4  # Its height, at a quarter of the working size.
 
 log = logging.getLogger(__name__)
@@ -154,13 +155,15 @@ class Stages:
             self._depth.forget(part)
             evidence[part] = 0
 
+    def _is_due(self, head: Head, time: float) -> bool:
+        assert head.box is not None
+        return time - head.read_at >= (HEAD_INTERVAL_S if self.belief.stirs(head.box) else RESTING_HEAD_S)
+
     def _read_heads(self, frame: Frame, tracks: list[Track], passed: float) -> None:
         """New heads are read at once, and the others in turn, oldest reading first."""
         scale, heads = twice(self._scale), [track.head for track in tracks if track.head.box is not None]
         new = [head for head in heads if not head.found]
-        due = sorted(
-            (h for h in heads if h.found and frame.time - h.read_at >= HEAD_INTERVAL_S), key=lambda h: h.read_at
-        )
+        due = sorted((h for h in heads if h.found and self._is_due(h, frame.time)), key=lambda h: h.read_at)
         due = due[: max(round(HEADS_PER_SECOND * min(passed, 1)), 1)]
         boxes = np.array([head.box for head in new + due]).reshape(-1, 4) * scale
         if not len(boxes):

@@ -23,7 +23,7 @@ from .parts import TORSO, moved
 from .pose import MOST_ODDS, Pose, find_pose, pose_odds
 from .segments import SHAPE, Segments, find_segments
 
-STUDIES_PER_SECOND, NEW_COLOURS = 12, 0.6  # The share of a table that one study replaces.
+STUDIES_PER_SECOND, NEW_COLOURS = 6, 0.6  # The share of a table that one study replaces.
 COLOUR_PIXELS, SEED_ODDS, DECIDED = 6000, 1.0, 4.5
 TRUSTED_SCORES = (0.6, 0.9)  # The colours and pose of a doubtful person would only confirm it.
 REACH, SLOPE = 0.1, 30.0  # How far pixels outside a box are considered, and how their odds fall, by `beyond`.
